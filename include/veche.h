@@ -1,0 +1,9 @@
+/* Veche: cluster analysis by committee. Include this header for the whole C API. */
+#ifndef VECHE_H
+#define VECHE_H
+
+#include "veche/core.h"
+#include "veche/distance.h"
+#include "veche/scaling.h"
+
+#endif

@@ -1,0 +1,72 @@
+#include "core/duplicates.h"
+
+#include <string.h>
+
+#include "core/memory.h"
+#include "core/random.h"
+#include "core/team.h"
+
+enum { LOOKAHEAD = 16, ROWS_PER_POLL = 1 << 15 };
+
+typedef struct {
+    const char *rows;
+    size_t row_bytes;
+    uint64_t *hashes;
+} hash_job;
+
+static void hash_chunk(void *argument, veche_chunk chunk) {
+    const hash_job job = *(const hash_job *)argument;
+    for (int64_t i = chunk.begin; i < chunk.end; i++) {
+        const char *row = job.rows + (size_t)i * job.row_bytes;
+        uint64_t hash = 0, word;
+        size_t at = 0;
+        for (; at + sizeof word <= job.row_bytes; at += sizeof word) {
+            memcpy(&word, row + at, sizeof word);
+            hash = veche_scramble(hash + word + 1);
+        }
+        for (word = 0; at < job.row_bytes; at++)
+            word = word << 8 | (unsigned char)row[at];
+        job.hashes[i] = veche_scramble(hash + word + 1);
+    }
+}
+
+bool veche_find_duplicates(veche_call *call, const void *rows, int64_t n, size_t row_bytes,
+                           veche_duplicates *found) {
+    int64_t n_slots = 1, n_distinct = 0;
+    while (n_slots < 2 * n)
+        n_slots *= 2;
+    int64_t *group = veche_alloc(call, n, sizeof *group);
+    int64_t *first = veche_alloc(call, n, sizeof *first);
+    const int64_t mark = veche_mark(call);
+    uint64_t *hashes = veche_alloc(call, n, sizeof *hashes);
+    int64_t *slots = veche_alloc_zeroed(call, n_slots, sizeof *slots); /* a row + 1, or 0 */
+    hash_job job = {rows, row_bytes, hashes};
+    if (!slots ||
+        !veche_parallel(call, veche_loop_of(n, 2 + 0.2 * (double)row_bytes), hash_chunk, &job))
+        return false;
+
+    const uint64_t wrap = (uint64_t)n_slots - 1;
+    for (int64_t i = 0; i < n; i++) {
+        __builtin_prefetch(&slots[hashes[veche_min(i + LOOKAHEAD, n - 1)] & wrap]);
+        uint64_t slot = hashes[i] & wrap;
+        for (; slots[slot]; slot = (slot + 1) & wrap) {
+            const size_t other = (size_t)slots[slot] - 1;
+            if (hashes[other] == hashes[i] &&
+                memcmp(job.rows + other * row_bytes, job.rows + (size_t)i * row_bytes, row_bytes) ==
+                    0)
+                break;
+        }
+        if (slots[slot]) {
+            group[i] = group[slots[slot] - 1];
+        } else {
+            slots[slot] = i + 1;
+            first[n_distinct] = i;
+            group[i] = n_distinct++;
+        }
+        if ((i + 1) % ROWS_PER_POLL == 0 && !veche_poll(call, 0))
+            return false;
+    }
+    veche_release(call, mark);
+    *found = (veche_duplicates){n_distinct, group, first};
+    return true;
+}

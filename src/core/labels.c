@@ -1,0 +1,58 @@
+#include "core/labels.h"
+
+#include <inttypes.h>
+
+#include "core/memory.h"
+
+bool veche_check_labels(veche_call *call, const int64_t *labels, int64_t n, int64_t n_clusters) {
+    if (!veche_check_pointer(call, labels, "labels"))
+        return false;
+    for (int64_t i = 0; i < n; i++)
+        if (labels[i] < -1 || labels[i] >= n_clusters)
+            return veche_invalid(call,
+                                 "labels has %" PRId64 " at row %" PRId64
+                                 "; a label must be below %" PRId64 ", or -1 for unassigned",
+                                 labels[i], i, n_clusters);
+    return true;
+}
+
+bool veche_check_n_clusters(veche_call *call, int64_t n_clusters, int64_t n_rows) {
+    if (n_clusters >= 1 && n_clusters <= n_rows)
+        return true;
+    return veche_invalid(
+        call, "n_clusters is %" PRId64 "; it must be between 1 and the number of rows, %" PRId64,
+        n_clusters, n_rows);
+}
+
+int64_t veche_renumber(int64_t *labels, int64_t n, int64_t n_clusters, int64_t *new_number) {
+    int64_t n_seen = 0;
+    for (int64_t c = 0; c < n_clusters; c++)
+        new_number[c] = -1;
+    for (int64_t i = 0; i < n; i++) {
+        if (labels[i] < 0)
+            continue;
+        if (new_number[labels[i]] < 0)
+            new_number[labels[i]] = n_seen++;
+        labels[i] = new_number[labels[i]];
+    }
+    return n_seen;
+}
+
+bool veche_group_rows(veche_call *call, const int64_t *labels, int64_t n, int64_t n_clusters,
+                      veche_groups *groups) {
+    int64_t *rows = veche_alloc(call, n, sizeof *rows);
+    int64_t *starts = veche_alloc_zeroed(call, n_clusters + 1, sizeof *starts);
+    if (!starts)
+        return false;
+    for (int64_t i = 0; i < n; i++)
+        if (labels[i] >= 0)
+            starts[labels[i]]++;
+    for (int64_t c = 0; c < n_clusters; c++)
+        starts[c + 1] += starts[c];
+    /* Each entry now marks its cluster's end; filling backward walks it to the start. */
+    for (int64_t i = n - 1; i >= 0; i--)
+        if (labels[i] >= 0)
+            rows[--starts[labels[i]]] = i;
+    *groups = (veche_groups){rows, starts};
+    return true;
+}

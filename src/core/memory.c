@@ -1,0 +1,91 @@
+#include "core/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "core/machine.h"
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+/* Asking the system for its limit costs microseconds, so smaller totals are taken on trust. */
+static const double TRUSTED_BYTES = 128e6;
+
+/* Sits just before the data. A call's blocks form a list from the newest to the oldest. */
+typedef struct veche_block {
+    struct veche_block *older;
+    void *allocation;
+    int64_t serial;
+    size_t bytes;
+} block;
+
+bool veche_fits(veche_call *call, double bytes, const char *remedy) {
+    const double needed = call->bytes_held + bytes;
+    if (needed <= TRUSTED_BYTES)
+        return true;
+    const double limit = veche_memory_limit();
+    if (needed <= limit && needed < (double)PTRDIFF_MAX)
+        return true;
+    veche_record(call, VECHE_OUT_OF_MEMORY,
+                 "this needs %.1f GB of memory and the machine has %.1f GB%s%s", needed / 1e9,
+                 limit / 1e9, remedy ? "; " : "", remedy ? remedy : "");
+    return false;
+}
+
+veche_status veche_check_memory(veche_context *context, double bytes, const char *remedy) {
+    veche_call call = veche_begin(context);
+    veche_fits(&call, bytes, remedy);
+    return veche_end(&call);
+}
+
+void *veche_alloc(veche_call *call, int64_t count, size_t size) {
+    if (count < 0)
+        veche_record(call, VECHE_INVALID_INPUT, "a size is negative");
+    if (call->status != VECHE_OK || !veche_fits(call, (double)count * (double)size, NULL))
+        return NULL;
+
+    const size_t bytes = (size_t)count * size;
+    const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
+    char *allocation = malloc(sizeof(block) + alignment + bytes);
+    if (!allocation) {
+        veche_record(call, VECHE_OUT_OF_MEMORY, "could not allocate %.1f MB", (double)bytes / 1e6);
+        return NULL;
+    }
+    char *data = allocation + sizeof(block);
+    data += -(uintptr_t)data % alignment;
+#ifdef MADV_HUGEPAGE
+    if (alignment == HUGE_PAGE)
+        madvise(data, bytes, MADV_HUGEPAGE);
+#endif
+    block *header = (block *)data - 1;
+    *header = (block){call->newest_block, allocation, call->blocks_made++, bytes};
+    call->newest_block = header;
+    call->bytes_held += (double)bytes;
+    return data;
+}
+
+void *veche_alloc_zeroed(veche_call *call, int64_t count, size_t size) {
+    void *data = veche_alloc(call, count, size);
+    return data ? memset(data, 0, (size_t)count * size) : NULL;
+}
+
+static void unlink_and_free(veche_call *call, block **link) {
+    const block *header = *link;
+    *link = header->older;
+    call->bytes_held -= (double)header->bytes;
+    free(header->allocation);
+}
+
+void veche_free(veche_call *call, void *data) {
+    if (!data)
+        return;
+    block **link = &call->newest_block;
+    while (*link != (block *)data - 1)
+        link = &(*link)->older;
+    unlink_and_free(call, link);
+}
+
+void veche_release(veche_call *call, int64_t mark) {
+    while (call->newest_block && call->newest_block->serial >= mark)
+        unlink_and_free(call, &call->newest_block);
+}

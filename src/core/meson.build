@@ -1,0 +1,13 @@
+sources += files(
+  'call.c',
+  'cpu.c',
+  'duplicates.c',
+  'labels.c',
+  'machine.c',
+  'matrix.c',
+  'memory.c',
+  'random.c',
+  'sort.c',
+  'team.c',
+)
+kernels += files('matrix_kernels.c')

@@ -1,0 +1,10 @@
+/* Stable sorting by a float key, in linear time and memory. */
+#ifndef VECHE_CORE_SORT_H
+#define VECHE_CORE_SORT_H
+
+#include "core/call.h"
+
+/* Fills `order` with the positions of the keys from least to greatest. No key may be NaN. */
+bool veche_argsort(veche_call *call, const double *keys, int64_t n, int64_t *order);
+
+#endif

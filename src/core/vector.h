@@ -1,0 +1,234 @@
+/* The vector primitives: the only place where a kernel meets a particular CPU.
+ *
+ * `real` is the float type of this copy of the kernel, and `vec` holds LANES of them. Arithmetic
+ * and comparison use C's operators. A comparison gives an `ivec` of all-ones or zero lanes.
+ */
+#ifndef VECHE_CORE_VECTOR_H
+#define VECHE_CORE_VECTOR_H
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/cpu.h"
+
+/* For the small functions that kernels are built from, so that constant arguments fold away. */
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 32")
+
+#if VECHE_REAL_BITS == 64
+typedef double real;
+typedef int64_t lane_int;
+#define BY_TYPE(float64, float32) float64
+#else
+typedef float real;
+typedef int32_t lane_int;
+#define BY_TYPE(float64, float32) float32
+#endif
+
+#define REAL_EPSILON BY_TYPE(DBL_EPSILON, FLT_EPSILON)
+#define REAL_MIN BY_TYPE(DBL_MIN, FLT_MIN)
+#define REAL_MAX BY_TYPE(DBL_MAX, FLT_MAX)
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+enum { VECTOR_BYTES = 64, VECTOR_REGISTERS = 32 };
+#define X86(operation) BY_TYPE(_mm512_##operation##_pd, _mm512_##operation##_ps)
+#elif defined(__AVX2__)
+#include <immintrin.h>
+enum { VECTOR_BYTES = 32, VECTOR_REGISTERS = 16 };
+#define X86(operation) BY_TYPE(_mm256_##operation##_pd, _mm256_##operation##_ps)
+#elif defined(__x86_64__)
+#include <emmintrin.h>
+enum { VECTOR_BYTES = 16, VECTOR_REGISTERS = 16 };
+#define X86(operation) BY_TYPE(_mm_##operation##_pd, _mm_##operation##_ps)
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+enum { VECTOR_BYTES = 16, VECTOR_REGISTERS = 32 };
+#define NEON(operation) BY_TYPE(v##operation##q_f64, v##operation##q_f32)
+#else
+enum { VECTOR_BYTES = 16, VECTOR_REGISTERS = 16 };
+#endif
+
+enum { LANES = VECTOR_BYTES / sizeof(real) };
+
+typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef lane_int ivec __attribute__((vector_size(VECTOR_BYTES)));
+
+/* Making vectors. Addresses need no more than the alignment of one lane. */
+
+INLINE vec vec_splat(real value) {
+    return value - (vec){0};
+}
+
+INLINE ivec ivec_splat(lane_int value) {
+    return value + (ivec){0};
+}
+
+/* 0, 1, 2, ... */
+INLINE ivec ivec_iota(void) {
+    ivec lanes = {0};
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        lanes[i] = i;
+    return lanes;
+}
+
+typedef real unaligned_vec __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real))));
+typedef lane_int unaligned_ivec __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real))));
+
+INLINE vec vec_load(const real *from) {
+    return *(const unaligned_vec *)from;
+}
+
+INLINE void vec_store(real *to, vec value) {
+    *(unaligned_vec *)to = value;
+}
+
+INLINE ivec ivec_load(const lane_int *from) {
+    return *(const unaligned_ivec *)from;
+}
+
+INLINE void ivec_store(lane_int *to, ivec value) {
+    *(unaligned_ivec *)to = value;
+}
+
+/* Masks. */
+
+INLINE ivec ivec_select(ivec mask, ivec if_set, ivec otherwise) {
+    return (mask & if_set) | (~mask & otherwise);
+}
+
+INLINE vec vec_select(ivec mask, vec if_set, vec otherwise) {
+    return (vec)ivec_select(mask, (ivec)if_set, (ivec)otherwise);
+}
+
+/* The value where the mask is set, and zero elsewhere. */
+INLINE vec vec_keep(ivec mask, vec value) {
+    return (vec)(mask & (ivec)value);
+}
+
+/* Bit i is set if lane i is. */
+INLINE unsigned mask_bits(ivec mask) {
+#if defined(__AVX512F__)
+    return BY_TYPE(_mm512_movepi64_mask, _mm512_movepi32_mask)((__m512i)mask);
+#elif defined(X86)
+    return (unsigned)X86(movemask)((vec)mask);
+#else
+    unsigned bits = 0;
+    for (int i = 0; i < LANES; i++)
+        bits |= (unsigned)(mask[i] & (1 << i));
+    return bits;
+#endif
+}
+
+/* The ends of arrays. Memory outside the lanes named is not touched. */
+
+/* The first `count` lanes from memory, 0 <= count <= LANES, and `fill` in the rest. */
+INLINE vec vec_load_first(const real *from, int64_t count, real fill) {
+#if defined(__AVX512F__)
+    return X86(mask_loadu)(vec_splat(fill), _bzhi_u32(~0U, (unsigned)count), from);
+#elif defined(__AVX2__)
+    const ivec wanted = ivec_iota() < (lane_int)count;
+    return vec_select(wanted, X86(maskload)(from, (__m256i)wanted), vec_splat(fill));
+#else
+    vec value = vec_splat(fill);
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        if (i < count)
+            value[i] = from[i];
+    return value;
+#endif
+}
+
+/* Stores lanes begin <= i < end at to[i], for 0 <= begin <= end <= LANES. */
+INLINE void vec_store_lanes(real *to, vec value, int64_t begin, int64_t end) {
+#if defined(__AVX512F__)
+    X86(mask_storeu)(to, _bzhi_u32(~0U << begin, (unsigned)end), value);
+#else
+    for (int64_t i = begin; i < end; i++)
+        to[i] = value[i];
+#endif
+}
+
+/* Arithmetic. Minima and maxima of NaN are unspecified. */
+
+INLINE vec vec_min(vec a, vec b) {
+#if defined(X86)
+    return X86(min)(a, b);
+#elif defined(NEON)
+    return NEON(min)(a, b);
+#else
+    return vec_select(a < b, a, b);
+#endif
+}
+
+INLINE vec vec_max(vec a, vec b) {
+#if defined(X86)
+    return X86(max)(a, b);
+#elif defined(NEON)
+    return NEON(max)(a, b);
+#else
+    return vec_select(a > b, a, b);
+#endif
+}
+
+INLINE vec vec_abs(vec a) {
+#if defined(NEON)
+    return NEON(abs)(a);
+#else
+    return vec_keep(~(ivec)vec_splat((real)-0.0), a);
+#endif
+}
+
+/* max(largest, |a|), for largest >= 0. */
+INLINE vec vec_max_abs(vec largest, vec a) {
+#if defined(__AVX512F__)
+    enum { GREATER_MAGNITUDE_WITHOUT_SIGN = 0x0b };
+    return X86(range)(largest, a, GREATER_MAGNITUDE_WITHOUT_SIGN);
+#else
+    return vec_max(largest, vec_abs(a));
+#endif
+}
+
+INLINE vec vec_sqrt(vec a) {
+#if defined(X86)
+    return X86(sqrt)(a);
+#elif defined(NEON)
+    return NEON(sqrt)(a);
+#else
+    for (int i = 0; i < LANES; i++)
+        a[i] = BY_TYPE(sqrt, sqrtf)(a[i]);
+    return a;
+#endif
+}
+
+/* Across the lanes. */
+
+INLINE real vec_sum(vec a) {
+#if defined(__AVX512F__)
+    return X86(reduce_add)(a);
+#else
+    real sum = a[0];
+    for (int i = 1; i < LANES; i++)
+        sum += a[i];
+    return sum;
+#endif
+}
+
+INLINE real vec_least(vec a) {
+#if defined(__AVX512F__)
+    return X86(reduce_min)(a);
+#else
+    real least = a[0];
+    for (int i = 1; i < LANES; i++)
+        least = a[i] < least ? a[i] : least;
+    return least;
+#endif
+}
+
+INLINE real vec_greatest(vec a) {
+    return -vec_least(-a);
+}
+
+#endif

@@ -1,0 +1,71 @@
+/* exp and log on vectors, within a few units in the last place, from the primitives alone. */
+#ifndef VECHE_CORE_VECTOR_MATH_H
+#define VECHE_CORE_VECTOR_MATH_H
+
+#include "core/vector.h"
+
+enum { FRACTION_BITS = BY_TYPE(52, 23), EXPONENT_BIAS = BY_TYPE(1023, 127) };
+
+/* ln 2 in two parts. The first is short, so that its product with an exponent is exact. */
+#define LN2_HIGH ((real)BY_TYPE(0x1.62e42feep-1, 0x1.62e4p-1))
+#define LN2_LOW ((real)BY_TYPE(0x1.a39ef35793c76p-33, 0x1.7f7d1cp-20))
+
+/* Adding this rounds a small number to an integer, which then sits in the sum's lowest bits. */
+#define ROUNDER ((real)BY_TYPE(0x1.8p52, 0x1.8p23))
+
+/* e^x for x that is not NaN. Results near or below REAL_MIN become 0, which spares the CPU its
+ * slow path for subnormal numbers; those within a factor 1.5 of REAL_MAX may become infinite. */
+INLINE vec vec_exp(vec x) {
+    static const double inverse_factorial[] = {1.0,
+                                               1.0,
+                                               1.0 / 2,
+                                               1.0 / 6,
+                                               1.0 / 24,
+                                               1.0 / 120,
+                                               1.0 / 720,
+                                               1.0 / 5040,
+                                               1.0 / 40320,
+                                               1.0 / 362880,
+                                               1.0 / 3628800,
+                                               1.0 / 39916800,
+                                               1.0 / 479001600,
+                                               1.0 / 6227020800};
+    enum { DEGREE = BY_TYPE(13, 7) };
+    const vec lowest = vec_splat(BY_TYPE(-708, -87)), highest = vec_splat(BY_TYPE(710, 89));
+
+    const vec clamped = vec_min(vec_max(x, lowest), highest);
+    const vec shifted = clamped * (real)1.4426950408889634 + ROUNDER;
+    const vec exponent = shifted - ROUNDER;
+    const vec rest = clamped - exponent * LN2_HIGH - exponent * LN2_LOW;
+    vec series = vec_splat((real)inverse_factorial[DEGREE]);
+    UNROLL
+    for (int power = DEGREE - 1; power >= 0; power--)
+        series = series * rest + (real)inverse_factorial[power];
+    const ivec biased = (ivec)shifted - (ivec)vec_splat(ROUNDER) + EXPONENT_BIAS;
+    return vec_keep(x >= lowest, series * (vec)(biased << FRACTION_BITS));
+}
+
+/* ln x for finite x >= REAL_MIN. Smaller x, 0 included, give about ln REAL_MIN. */
+INLINE vec vec_log(vec x) {
+    enum { TERMS = BY_TYPE(10, 5) };
+    /* x = 2^exponent * mantissa, with the mantissa between sqrt(1/2) and sqrt(2). */
+    const ivec above = (ivec)x - (ivec)vec_splat((real)0.7071067811865476);
+    const ivec fraction_mask = ivec_splat(((lane_int)1 << FRACTION_BITS) - 1);
+    const vec mantissa = (vec)((ivec)x - (above & ~fraction_mask));
+    const vec exponent = (vec)((above >> FRACTION_BITS) + (ivec)vec_splat(ROUNDER)) - ROUNDER;
+
+    /* ln m = 2 atanh(s), with s = (m - 1) / (m + 1). */
+    const vec s = (mantissa - 1) / (mantissa + 1), square = s * s;
+    vec series = vec_splat((real)(2.0 / (2 * TERMS - 1)));
+    UNROLL
+    for (int term = TERMS - 2; term >= 0; term--)
+        series = series * square + (real)(2.0 / (2 * term + 1));
+    return exponent * LN2_HIGH + (s * series + exponent * LN2_LOW);
+}
+
+/* x^power for finite x >= 0 and power > 0. */
+INLINE vec vec_pow(vec x, real power) {
+    return vec_keep(x > 0, vec_exp(power * vec_log(x)));
+}
+
+#endif

@@ -1,0 +1,222 @@
+/* Packs strips, and fills a block with finished distances. */
+#include "distance/tile.h"
+
+static void pack(const veche_matrix *x, const int64_t *rows, const veche_strips *strips,
+                 int64_t strip_begin, int64_t strip_end) {
+    const int64_t d = x->cols;
+    for (int64_t s = strip_begin; s < strip_end; s++) {
+        const real *sources[LANES];
+        for (int lane = 0; lane < LANES; lane++) {
+            const int64_t i = veche_min(s * LANES + lane, strips->rows - 1);
+            sources[lane] = (const real *)x->data + (rows ? rows[i] : i) * d;
+        }
+        real *strip = (real *)strips->data + s * d * LANES;
+        for (int64_t j = 0; j < d; j++) {
+            UNROLL
+            for (int lane = 0; lane < LANES; lane++)
+                strip[j * LANES + lane] = sources[lane][j];
+        }
+    }
+}
+
+/* One pair again, with every term divided by the largest, so that no power leaves the range. */
+static double careful_distance(const veche_formula *formula, const real *query, const real *lane,
+                               int64_t d) {
+    const real *weights = formula->weights;
+    double largest = 0, sum = 0, norm = 0;
+    for (int64_t j = 0; j < d; j++) {
+        const double gap = fabs((double)query[j] - lane[j * LANES]);
+        if (gap > largest && (!weights || weights[j] > 0))
+            largest = gap;
+    }
+    if (largest == 0 || isinf(largest))
+        return largest;
+    for (int64_t j = 0; j < d; j++) {
+        const double share = fabs((double)query[j] - lane[j * LANES]) / largest;
+        const double weight = weights ? weights[j] : 1;
+        if (weight > 0 && !isnan(share)) {
+            sum += weight * pow(share, formula->p);
+            norm += weight;
+        }
+    }
+    if (formula->fold == VECHE_FOLD_GAPPED_SQUARES)
+        sum /= norm * formula->divisor;
+    return formula->root ? largest * pow(sum, 1 / formula->p) : largest * sum * largest;
+}
+
+static __attribute__((noinline)) vec redo_doubtful(const veche_formula *formula, const real *query,
+                                                   const real *strip, int64_t d, ivec doubtful,
+                                                   vec distances) {
+    for (int lane = 0; lane < LANES; lane++)
+        if (doubtful[lane])
+            distances[lane] = (real)careful_distance(formula, query, strip + lane, d);
+    return distances;
+}
+
+INLINE vec finish(veche_fold fold, const veche_formula *formula, tile_cell cell, const real *query,
+                  const real *strip, int64_t d) {
+    const bool has_gaps = fold == VECHE_FOLD_GAPPED_SQUARES || fold == VECHE_FOLD_GOWER;
+    const bool is_power = fold == VECHE_FOLD_WHOLE_POWERS || fold == VECHE_FOLD_POWERS;
+    const bool is_square = fold == VECHE_FOLD_SQUARES || fold == VECHE_FOLD_GAPPED_SQUARES;
+    vec value = cell.sum;
+    if (fold_is_ratio(fold)) /* 0 / 0 is unknown with gaps, and two empty rows without */
+        value = has_gaps ? value / cell.norm : vec_keep(value > 0, value / cell.norm);
+    if (formula->divisor != 0)
+        value /= (real)formula->divisor;
+    if (formula->cap != 0)
+        value = vec_min(value, vec_splat((real)formula->cap));
+    const vec before_root = value;
+    if (is_power)
+        value = vec_pow(value, (real)(1 / formula->p));
+    else if (is_square && formula->root)
+        value = vec_sqrt(value);
+    if ((is_power || is_square) && formula->extreme) {
+        ivec doubtful = ~((cell.sum >= REAL_MIN / REAL_EPSILON) & (before_root <= REAL_MAX / 2));
+        if (has_gaps)
+            doubtful &= cell.norm > 0;
+        if (mask_bits(doubtful))
+            value = redo_doubtful(formula, query, strip, d, doubtful, value);
+    }
+    return value;
+}
+
+/* A few consecutive queries, and where their distances go: target j of row r at out[r] + j. Spare
+ * rows repeat the last one. */
+typedef struct {
+    const real *queries[TILE_ROWS];
+    real *values;
+    int64_t out[TILE_ROWS];
+    int64_t first[TILE_ROWS]; /* the first target wanted */
+    int64_t end;
+} row_group;
+
+INLINE void fill_tile(tile_shape shape, const veche_formula *formula, const row_group *group,
+                      const real *targets, int64_t d, int64_t col) {
+    tile_cell cells[TILE_ROWS][TILE_STRIPS];
+    const real *strips = targets + col * d;
+    tile_fold(shape, formula, group->queries, strips, d, cells);
+
+    /* Edges and the rarer endings go through memory, which keeps the common case short. */
+    const bool whole =
+        col >= group->first[shape.rows - 1] && col + (int64_t)shape.strips * LANES <= group->end;
+    if (whole && shape.fold <= VECHE_FOLD_PRODUCTS && !formula->extreme && formula->divisor == 0) {
+        const bool root = shape.fold == VECHE_FOLD_SQUARES && formula->root;
+        UNROLL
+        for (int r = 0; r < shape.rows; r++) {
+            UNROLL
+            for (int64_t s = 0; s < shape.strips; s++)
+                vec_store(group->values + (group->out[r] + col + s * LANES),
+                          root ? vec_sqrt(cells[r][s].sum) : cells[r][s].sum);
+        }
+        return;
+    }
+    tile_cell spilled[TILE_ROWS][TILE_STRIPS];
+    UNROLL
+    for (int r = 0; r < shape.rows; r++) {
+        UNROLL
+        for (int s = 0; s < shape.strips; s++) {
+            spilled[r][s].sum = cells[r][s].sum;
+            if (fold_is_ratio(shape.fold))
+                spilled[r][s].norm = cells[r][s].norm;
+        }
+    }
+    for (int r = 0; r < shape.rows; r++)
+        for (int64_t s = 0; s < shape.strips; s++) {
+            const int64_t at = col + s * LANES;
+            const int64_t begin = veche_max(group->first[r] - at, 0);
+            const int64_t end = veche_min(group->end - at, LANES);
+            if (begin >= end)
+                continue;
+            const vec value = finish(shape.fold, formula, spilled[r][s], group->queries[r],
+                                     strips + s * d * LANES, d);
+            real *to = group->values + (group->out[r] + at);
+            if (end - begin == LANES)
+                vec_store(to, value);
+            else
+                vec_store_lanes(to, value, begin, end);
+        }
+}
+
+INLINE void fill_as(veche_fold fold, bool weighted, const veche_formula *shared_formula,
+                    const veche_matrix *queries, const veche_strips *targets,
+                    const veche_block *block) {
+    /* Ratios need two registers a cell, and powers need many for their own work. */
+    const int rows = fold_is_ratio(fold) || fold == VECHE_FOLD_POWERS ? 2 : TILE_ROWS;
+    const veche_formula formula = *shared_formula;
+    const int64_t d = targets->cols;
+    for (int64_t row = block->row_begin; row < block->row_end; row += rows) {
+        row_group group;
+        group.values = block->values;
+        group.end = block->col_end;
+        for (int r = 0; r < rows; r++) {
+            const int64_t i = veche_min(row + r, block->row_end - 1);
+            group.queries[r] = (const real *)queries->data + i * d;
+            group.first[r] =
+                block->condensed ? veche_max(i + 1, block->col_begin) : block->col_begin;
+            group.out[r] = block->condensed
+                               ? veche_condensed_row(targets->rows, i)
+                               : (i - block->row_begin) * block->stride - block->col_begin;
+        }
+        int64_t col = group.first[0] / LANES * LANES;
+        for (; col + (int64_t)(TILE_STRIPS - 1) * LANES < group.end;
+             col += (int64_t)TILE_STRIPS * LANES)
+            fill_tile((tile_shape){fold, weighted, rows, TILE_STRIPS}, &formula, &group,
+                      targets->data, d, col);
+        for (; col < group.end; col += LANES)
+            fill_tile((tile_shape){fold, weighted, rows, 1}, &formula, &group, targets->data, d,
+                      col);
+    }
+}
+
+INLINE void fill_weighted_or_not(veche_fold fold, const veche_formula *formula,
+                                 const veche_matrix *queries, const veche_strips *targets,
+                                 const veche_block *block) {
+    if (formula->weights)
+        fill_as(fold, true, formula, queries, targets, block);
+    else
+        fill_as(fold, false, formula, queries, targets, block);
+}
+
+static void fill(const veche_formula *formula, const veche_matrix *queries,
+                 const veche_strips *targets, const veche_block *block) {
+    switch (formula->fold) {
+    case VECHE_FOLD_SQUARES:
+        fill_weighted_or_not(VECHE_FOLD_SQUARES, formula, queries, targets, block);
+        break;
+    case VECHE_FOLD_ABSOLUTE:
+        fill_weighted_or_not(VECHE_FOLD_ABSOLUTE, formula, queries, targets, block);
+        break;
+    case VECHE_FOLD_MAXIMUM:
+        fill_weighted_or_not(VECHE_FOLD_MAXIMUM, formula, queries, targets, block);
+        break;
+    case VECHE_FOLD_PRODUCTS:
+        fill_as(VECHE_FOLD_PRODUCTS, false, formula, queries, targets, block);
+        break;
+    case VECHE_FOLD_WHOLE_POWERS:
+        fill_as(VECHE_FOLD_WHOLE_POWERS, true, formula, queries, targets, block);
+        break;
+    case VECHE_FOLD_POWERS:
+        fill_as(VECHE_FOLD_POWERS, true, formula, queries, targets, block);
+        break;
+    case VECHE_FOLD_CANBERRA:
+        fill_as(VECHE_FOLD_CANBERRA, true, formula, queries, targets, block);
+        break;
+    case VECHE_FOLD_MISMATCHES:
+        fill_as(VECHE_FOLD_MISMATCHES, true, formula, queries, targets, block);
+        break;
+    case VECHE_FOLD_BRAYCURTIS:
+        fill_as(VECHE_FOLD_BRAYCURTIS, true, formula, queries, targets, block);
+        break;
+    case VECHE_FOLD_JACCARD:
+        fill_as(VECHE_FOLD_JACCARD, true, formula, queries, targets, block);
+        break;
+    case VECHE_FOLD_GAPPED_SQUARES:
+        fill_as(VECHE_FOLD_GAPPED_SQUARES, true, formula, queries, targets, block);
+        break;
+    case VECHE_FOLD_GOWER:
+        fill_as(VECHE_FOLD_GOWER, true, formula, queries, targets, block);
+        break;
+    }
+}
+
+const veche_tile_kernels VECHE_KERNEL_TABLE(tile) = {LANES, pack, fill};

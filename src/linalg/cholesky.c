@@ -1,0 +1,52 @@
+#include "linalg/cholesky.h"
+
+#include <math.h>
+#include <string.h>
+
+static double dot(const double *a, const double *b, int64_t n) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t i = 0; i < n; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+int64_t veche_cholesky(double *a, int64_t d, double tolerance) {
+    int64_t rank = 0;
+    for (int64_t j = 0; j < d; j++) {
+        double *pivot_row = a + j * d;
+        const double noise = tolerance * pivot_row[j];
+        const double unexplained = pivot_row[j] - dot(pivot_row, pivot_row, j);
+        if (!(unexplained >= -noise))
+            return -1;
+        const double pivot = unexplained > noise ? sqrt(unexplained) : 0;
+        pivot_row[j] = pivot;
+        rank += pivot > 0;
+        for (int64_t i = j + 1; i < d; i++) {
+            double *row = a + i * d;
+            const double shared = row[j] - dot(row, pivot_row, j);
+            /* In a semidefinite matrix, what has no variance left has no covariance either. */
+            if (pivot == 0 && shared * shared > 4 * noise * row[i])
+                return -1;
+            row[j] = pivot > 0 ? shared / pivot : 0;
+            pivot_row[i] = 0;
+        }
+    }
+    return rank;
+}
+
+void veche_invert_lower(const double *lower, int64_t d, double *inverse) {
+    memset(inverse, 0, (size_t)(d * d) * sizeof *inverse);
+    for (int64_t i = 0; i < d; i++) {
+        const double pivot = lower[i * d + i];
+        if (pivot == 0)
+            continue;
+        double *row = inverse + i * d;
+        row[i] = 1 / pivot;
+        for (int64_t k = 0; k < i; k++) {
+            const double factor = lower[i * d + k] / pivot;
+            for (int64_t j = 0; j <= k; j++)
+                row[j] -= factor * inverse[k * d + j];
+        }
+    }
+}

@@ -1,0 +1,37 @@
+# Tests of the public API, which link the shared library as an application does.
+foreach name : [
+  'distance',
+  'scaling',
+]
+  test(name, executable('test_' + name, f'test_@name@.c', dependencies: veche_dep))
+endforeach
+
+# Tests of internals, which only the static library exposes.
+foreach name : [
+  'core',
+  'team',
+]
+  test(name, executable(
+    'test_' + name,
+    f'test_@name@.c',
+    c_args: core_args,
+    include_directories: core_kwargs['include_directories'],
+    link_with: libveche.get_static_lib(),
+    dependencies: system_deps,
+  ))
+endforeach
+
+# The vector primitives, in each copy that a kernel has.
+foreach level, level_args : cpu_levels
+  foreach bits : ['64', '32']
+    test(f'vector_@level@_f@bits@', executable(
+      f'test_vector_@level@_f@bits@',
+      'test_vector.c',
+      c_args: core_args + level_args + ['-ffp-contract=fast', f'-DVECHE_REAL_BITS=@bits@',
+                                        '-DLEVEL=VECHE_CPU_' + level.to_upper()],
+      include_directories: core_kwargs['include_directories'],
+      link_with: libveche.get_static_lib(),
+      dependencies: system_deps,
+    ))
+  endforeach
+endforeach
