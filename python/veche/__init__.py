@@ -1,0 +1,48 @@
+"""Veche: cluster analysis by committee.
+
+Modules load when first used, so ``import veche`` costs next to nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from veche import cluster as cluster
+    from veche import distance as distance
+    from veche import scaling as scaling
+    from veche._config import __version__ as __version__
+    from veche._config import get_include as get_include
+    from veche._config import show_config as show_config
+    from veche._warnings import ConvergenceWarning as ConvergenceWarning
+    from veche._warnings import DegenerateWarning as DegenerateWarning
+    from veche._warnings import VecheWarning as VecheWarning
+    from veche.cluster import Partition as Partition
+
+_MODULES = (
+    "cluster",
+    "distance",
+    "scaling",
+)
+_HOMES = {
+    "ConvergenceWarning": "_warnings",
+    "DegenerateWarning": "_warnings",
+    "Partition": "cluster",
+    "VecheWarning": "_warnings",
+    "__version__": "_config",
+    "get_include": "_config",
+    "show_config": "_config",
+}
+
+__all__ = [*_MODULES, *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"veche.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"veche.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'veche' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

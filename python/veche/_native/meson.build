@@ -1,0 +1,23 @@
+areas = [
+  'core',
+  'distance',
+  'scaling',
+]
+
+origin = host_machine.system() == 'darwin' ? '@loader_path' : '$ORIGIN'
+
+py.install_sources('__init__.py', subdir: 'veche/_native')
+foreach area : areas
+  py.install_sources(area + '.pyi', subdir: 'veche/_native')
+  py.extension_module(
+    area,
+    area + '.pyx',
+    include_directories: public_include,
+    link_with: libveche,
+    limited_api: '3.11',
+    override_options: ['optimization=2', 'warning_level=1'],
+    install: true,
+    install_rpath: origin / '..' / 'lib',
+    subdir: 'veche/_native',
+  )
+endforeach

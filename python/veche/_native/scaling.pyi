@@ -1,0 +1,6 @@
+from veche._typing import Floats, Reals
+
+def fit(X: Reals, method: int, offsets: Floats, scales: Floats, n_threads: int | None) -> None: ...
+def apply(
+    X: Reals, offsets: Floats, scales: Floats, inverse: bool, out: Reals, n_threads: int | None
+) -> None: ...

@@ -1,0 +1,27 @@
+"""Warnings about a result that is valid, but may not be what the caller expects."""
+
+import sys
+import warnings
+from types import FrameType
+
+
+class VecheWarning(UserWarning):
+    """The base of Veche's warnings."""
+
+
+class ConvergenceWarning(VecheWarning):
+    """A fit reached ``max_iter`` before it settled."""
+
+
+class DegenerateWarning(VecheWarning):
+    """A result has fewer clusters than were asked for, or some of them have collapsed."""
+
+
+def warn(message: str, category: type[VecheWarning] = VecheWarning) -> None:
+    """Warn at the first line outside the package, however deep the call."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "veche":
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, category, stacklevel=level)

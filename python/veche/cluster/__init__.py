@@ -1,0 +1,7 @@
+"""Clustering methods. Each is ``f(X, n_clusters, ...)`` and returns a `Partition`."""
+
+from veche.cluster._partition import Partition
+
+__all__ = [
+    "Partition",
+]

@@ -1,0 +1,58 @@
+"""Metrics with no kernel of ours, which SciPy computes: its other names, and functions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from veche._inputs import FLOAT64, as_array, as_matrix
+from veche._typing import Reals
+from veche.distance._metric import KERNEL_NAMES, MetricLike
+
+# SciPy does arithmetic on counts under some of these, and gives NaN for two empty sets.
+_SET_METRICS = ("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+
+
+def fill(
+    tables: Mapping[str, Any], metric: MetricLike, keywords: Mapping[str, Any], out: Reals
+) -> None:
+    """Write SciPy's ``pdist`` of one table, or its ``cdist`` of two, to `out`."""
+    from scipy.spatial import distance
+
+    if not callable(metric) and not isinstance(metric, str):
+        raise TypeError(f"metric must be a name or a function, not {metric!r}")
+    on_sets = isinstance(metric, str) and metric.lower() in _SET_METRICS
+    inputs = [_as_input(table, name, metric, on_sets) for name, table in tables.items()]
+    compute: Any = distance.pdist if len(inputs) == 1 else distance.cdist
+    direct = out if out.dtype == FLOAT64 else None
+    try:
+        distances = compute(*inputs, metric, out=direct, **keywords)
+    except ValueError as error:
+        if not str(error).startswith("Unknown Distance Metric"):
+            raise
+        raise ValueError(
+            f"metric is {metric!r}; choose one of {', '.join(KERNEL_NAMES)}, "
+            "or another of SciPy's, or pass a function"
+        ) from None
+    if direct is None:
+        out[...] = distances
+    if on_sets:
+        out[np.isnan(out)] = 0
+
+
+def _as_input(table: Any, name: str, metric: MetricLike, on_sets: bool) -> Any:
+    cells = as_array(table, name)
+    if callable(metric) and cells.dtype.kind not in "iuf":
+        return cells  # a function may compare anything, words included
+    rows = as_matrix(table, name, FLOAT64)  # floats, since unsigned differences would wrap
+    if callable(metric):
+        return rows
+    if not np.isfinite(rows).all():
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        raise ValueError(
+            f"{name} has {rows[row, column]} at row {row}, column {column}; "
+            "replace it or drop the row"
+        )
+    return rows != 0 if on_sets else rows
