@@ -1,0 +1,89 @@
+"""Timing one entrant in a process of its own, where no other library's threads can disturb it."""
+
+import ctypes
+import multiprocessing
+import re
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from multiprocessing.connection import Connection
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from bench.job import Entrant, Job
+
+SHORTEST_BATCH = 0.002  # seconds; quicker calls are timed several at once
+FEWEST_RUNS = 3
+
+
+@dataclass
+class Measurement:
+    """The best time of a call, and the memory that it needed beyond its input."""
+
+    seconds: float
+    peak_bytes: float | None
+    digest: Any
+
+
+def measure(job: Job, entrant: Entrant, data: Any, budget: float) -> Measurement | str:
+    """Return the measurement, or the reason why there is none."""
+    fork = multiprocessing.get_context("fork")
+    receiver, sender = fork.Pipe(duplex=False)
+    child = fork.Process(target=_report, args=(sender, job, entrant, data, budget))
+    child.start()
+    sender.close()
+    try:
+        return receiver.recv()
+    except EOFError:
+        return "crashed"
+    finally:
+        child.join()
+
+
+def _report(sender: Connection, job: Job, entrant: Entrant, data: Any, budget: float) -> None:
+    warnings.simplefilter("ignore")
+    try:
+        module, prepared = import_module(entrant.module), entrant.prepare(data)
+        held = _start_watching_memory()
+        started = perf_counter()
+        result = entrant.run(module, prepared)
+        first = perf_counter() - started
+        peak = None if held is None else _status_bytes("VmHWM") - held
+        digest = job.digest(data, entrant.answer(result))
+        del result
+        seconds = _best_time(lambda: entrant.run(module, prepared), first, budget)
+        sender.send(Measurement(seconds, peak, digest))
+    except ImportError as error:
+        sender.send(f"not installed ({error.name})")
+    except Exception as error:
+        sender.send(f"failed ({error!r:.120})")
+
+
+def _best_time(call: Callable[[], Any], first: float, budget: float) -> float:
+    best, runs, spent = first, 1, first
+    # A slow peer runs once: what a warm cache could save is then far below the noise.
+    while spent < budget or (runs < FEWEST_RUNS and best < 3 * budget):
+        batch = int(SHORTEST_BATCH / best) + 1
+        started = perf_counter()
+        for _ in range(batch):
+            call()
+        elapsed = perf_counter() - started
+        best, runs, spent = min(best, elapsed / batch), runs + 1, spent + elapsed
+    return best
+
+
+def _start_watching_memory() -> int | None:
+    if sys.platform != "linux":
+        return None
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "malloc_trim"):
+        libc.malloc_trim(0)  # or the call could reuse free memory unseen
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    return _status_bytes("VmRSS")
+
+
+def _status_bytes(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
