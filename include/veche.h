@@ -5,5 +5,6 @@
 #include "veche/core.h"
 #include "veche/distance.h"
 #include "veche/scaling.h"
+#include "veche/validity.h"
 
 #endif

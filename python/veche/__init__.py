@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from veche import cluster as cluster
     from veche import distance as distance
     from veche import scaling as scaling
+    from veche import validity as validity
     from veche._config import __version__ as __version__
     from veche._config import get_include as get_include
     from veche._config import show_config as show_config
@@ -22,6 +23,7 @@ _MODULES = (
     "cluster",
     "distance",
     "scaling",
+    "validity",
 )
 _HOMES = {
     "ConvergenceWarning": "_warnings",

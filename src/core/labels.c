@@ -16,6 +16,18 @@ bool veche_check_labels(veche_call *call, const int64_t *labels, int64_t n, int6
     return true;
 }
 
+bool veche_count_labels(veche_call *call, const int64_t *labels, int64_t n, int64_t *n_clusters) {
+    if (n < 1)
+        return veche_invalid(call, "there are no labels; at least one row is needed");
+    if (!veche_check_labels(call, labels, n, n))
+        return false;
+    int64_t greatest = -1;
+    for (int64_t i = 0; i < n; i++)
+        greatest = veche_max(greatest, labels[i]);
+    *n_clusters = greatest + 1;
+    return true;
+}
+
 bool veche_check_n_clusters(veche_call *call, int64_t n_clusters, int64_t n_rows) {
     if (n_clusters >= 1 && n_clusters <= n_rows)
         return true;

@@ -7,6 +7,10 @@
 /* Fails unless every label lies within -1, ..., n_clusters - 1. */
 bool veche_check_labels(veche_call *call, const int64_t *labels, int64_t n, int64_t n_clusters);
 
+/* For labels that come with no count: checks that they are below n, and finds the greatest plus 1.
+ */
+bool veche_count_labels(veche_call *call, const int64_t *labels, int64_t n, int64_t *n_clusters);
+
 /* Fails unless 1 <= n_clusters <= n_rows. */
 bool veche_check_n_clusters(veche_call *call, int64_t n_clusters, int64_t n_rows);
 

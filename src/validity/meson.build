@@ -1,0 +1,4 @@
+sources += files(
+  'agreement.c',
+  'contingency.c',
+)

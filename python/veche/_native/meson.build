@@ -2,6 +2,7 @@ areas = [
   'core',
   'distance',
   'scaling',
+  'validity',
 ]
 
 origin = host_machine.system() == 'darwin' ? '@loader_path' : '$ORIGIN'
