@@ -2,6 +2,7 @@
 #ifndef VECHE_H
 #define VECHE_H
 
+#include "veche/assignment.h"
 #include "veche/core.h"
 #include "veche/distance.h"
 #include "veche/scaling.h"

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from veche import assignment as assignment
     from veche import cluster as cluster
     from veche import distance as distance
     from veche import scaling as scaling
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from veche.cluster import Partition as Partition
 
 _MODULES = (
+    "assignment",
     "cluster",
     "distance",
     "scaling",

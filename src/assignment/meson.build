@@ -1,0 +1,2 @@
+sources += files('assignment.c', 'match.c')
+kernels_float64 += files('paths_kernels.c')

@@ -1,4 +1,5 @@
 areas = [
+  'assignment',
   'core',
   'distance',
   'scaling',

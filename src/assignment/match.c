@@ -1,0 +1,153 @@
+/* Linear assignment by shortest augmenting paths (Jonker and Volgenant, 1987).
+ * O(rows^2 cols) time at worst, and O(cols) memory beyond a transposed copy of a tall matrix. */
+#include "assignment/match.h"
+
+#include <math.h>
+
+#include "assignment/paths.h"
+
+enum { N_ARRAYS = 7, CELLS_PER_POLL = 1 << 18, TILE = 16 };
+
+/* Sums of costs below this cannot overflow; larger ones are scaled down. */
+static const double SAFE_MAGNITUDE = 0x1p980;
+
+static int64_t padded_length(int64_t rows, int64_t cols) {
+    return veche_round_up(veche_max(rows, cols), VECHE_COLUMN_PADDING);
+}
+
+int64_t veche_match_bytes(int64_t rows, int64_t cols) {
+    return 8 * (N_ARRAYS * padded_length(rows, cols) + (rows > cols ? rows * cols : 0));
+}
+
+static void transpose(const double *from, int64_t rows, int64_t cols, double *to) {
+    for (int64_t top = 0; top < rows; top += TILE)
+        for (int64_t j = 0; j < cols; j++)
+            for (int64_t i = top; i < veche_min(top + TILE, rows); i++)
+                to[j * rows + i] = from[i * cols + j];
+}
+
+/* Lays a problem out in the workspace, with no more rows than columns. */
+static veche_matching lay_out(const double *cost, int64_t rows, int64_t cols, void *workspace) {
+    const int64_t length = padded_length(rows, cols);
+    double *reals = workspace;
+    int64_t *indices = (int64_t *)workspace + 3 * length;
+    if (rows > cols) {
+        transpose(cost, rows, cols, reals + N_ARRAYS * length);
+        cost = reals + N_ARRAYS * length;
+    }
+    return (veche_matching){
+        .cost = cost,
+        .rows = veche_min(rows, cols),
+        .cols = veche_max(rows, cols),
+        .factor = 1,
+        .price = reals,
+        .distance = reals + length,
+        .settled_distance = reals + 2 * length,
+        .row_of_col = indices,
+        .col_of_row = indices + length,
+        .reached_from = indices + 2 * length,
+        .settled = indices + 3 * length,
+    };
+}
+
+/* Gives each column to its cheapest row, if that row is still free. A column that may stay unused
+ * must keep the price 0, so a wide problem starts from nothing. */
+static bool start_from_survey(const veche_matching *m) {
+    for (int64_t j = 0; j < padded_length(m->rows, m->cols); j++)
+        m->row_of_col[j] = m->col_of_row[j] = -1;
+    for (int64_t j = 0; j < m->cols; j++) {
+        const int64_t row = m->reached_from[j];
+        if (m->rows < m->cols) {
+            m->price[j] = 0;
+        } else if (m->price[j] == INFINITY) {
+            return false;
+        } else if (m->col_of_row[row] < 0) {
+            m->col_of_row[row] = j;
+            m->row_of_col[j] = row;
+        }
+    }
+    return true;
+}
+
+static veche_match_outcome solve(veche_call *call, veche_matching *m) {
+    const veche_paths_kernels *kernels = veche_paths_kernels_float64();
+    const double magnitude = kernels->survey(m);
+    if (isnan(magnitude))
+        return VECHE_MATCH_BAD_COST;
+    if (magnitude > SAFE_MAGNITUDE) {
+        m->factor *= 0x1p-44;
+        kernels->survey(m);
+    }
+    if (!start_from_survey(m))
+        return VECHE_MATCH_INFEASIBLE;
+    int64_t unpolled = 0;
+    for (int64_t i = 0; i < m->rows; i++) {
+        if (m->col_of_row[i] >= 0)
+            continue;
+        const int64_t n_scanned = kernels->augment(m, i);
+        if (n_scanned == 0)
+            return VECHE_MATCH_INFEASIBLE;
+        unpolled += n_scanned * m->cols;
+        if (call && unpolled > CELLS_PER_POLL) {
+            unpolled = 0;
+            if (!veche_poll(call, (double)i / (double)m->rows))
+                return VECHE_MATCH_CANCELLED;
+        }
+    }
+    return VECHE_MATCHED;
+}
+
+static void read_off(const veche_matching *m, int64_t rows, int64_t *col_of_row) {
+    const int64_t *partners = rows > m->rows ? m->row_of_col : m->col_of_row;
+    for (int64_t i = 0; i < rows; i++)
+        col_of_row[i] = partners[i];
+}
+
+veche_match_outcome veche_match(veche_call *call, const double *cost, int64_t rows, int64_t cols,
+                                bool maximize, void *workspace, int64_t *col_of_row) {
+    veche_matching m = lay_out(cost, rows, cols, workspace);
+    m.factor = maximize ? -1 : 1;
+    const veche_match_outcome outcome = solve(call, &m);
+    if (outcome == VECHE_MATCHED)
+        read_off(&m, rows, col_of_row);
+    return outcome;
+}
+
+/* Integers of up to 64 bits take two rounds of Gabow's cost scaling (1985), each exact in float64.
+ * The first solves for the high halves. What is left of the costs, net of its prices, is never
+ * negative and sums to less than `cap` over its assignment, so no optimum uses a term above the
+ * cap, and cutting such terms down changes nothing. A column's price is the term for leaving it
+ * out. */
+veche_match_outcome veche_match_integers(veche_call *call, const int64_t *cost, int64_t rows,
+                                         int64_t cols, bool maximize, void *workspace,
+                                         int64_t *col_of_row) {
+    const double HALF = 0x1p32;
+    const int64_t flip = maximize ? -1 : 0; /* ~x reverses the order and cannot overflow */
+    double *part = (double *)workspace + veche_match_bytes(rows, cols) / 8;
+    uint64_t magnitudes = 0;
+    for (int64_t at = 0; at < rows * cols; at++) {
+        magnitudes |= (uint64_t)(cost[at] ^ (cost[at] >> 63));
+        part[at] = (double)cost[at];
+    }
+    if ((double)magnitudes < HALF)
+        return veche_match(call, part, rows, cols, maximize, workspace, col_of_row);
+
+    for (int64_t at = 0; at < rows * cols; at++)
+        part[at] = (double)((cost[at] ^ flip) >> 32);
+    veche_matching m = lay_out(part, rows, cols, workspace);
+    const veche_match_outcome outcome = solve(call, &m);
+    if (outcome != VECHE_MATCHED)
+        return outcome;
+
+    const double cap = (double)m.rows * HALF;
+    double *least = m.distance;
+    for (int64_t i = 0; i < m.rows; i++)
+        least[i] = m.cost[i * m.cols + m.col_of_row[i]] - m.price[m.col_of_row[i]];
+    for (int64_t at = 0; at < rows * cols; at++) {
+        const int64_t i = rows > cols ? at % cols : at / cols;
+        const int64_t j = rows > cols ? at / cols : at % cols;
+        const double rest = (part[at] - m.price[j] - least[i]) * HALF + (uint32_t)(cost[at] ^ flip);
+        part[at] = fmin(rest, cap) + (rows == cols ? 0 : fmax(m.price[j] * HALF, -cap));
+    }
+    return veche_match(call, part, rows, cols, false, workspace, col_of_row);
+}
