@@ -72,4 +72,4 @@ def _as_costs(values: Any) -> np.ndarray[Any, Any]:
         return as_reals(values, "cost_matrix", FLOAT64)
     if cost.dtype.kind == "u" and cost.dtype.itemsize == 8:
         cost = cost ^ np.uint64(2**63)  # lowers every cost by 2**63, into the range of int64
-    return np.require(cost, np.int64, "CA")
+    return np.require(cost, np.int64, ["C", "A"])
