@@ -5,4 +5,4 @@ sources += files(
   'transform.c',
   'whiten.c',
 )
-kernels += files('tile_kernels.c')
+kernels += files('tile_kernels.c', 'unit_kernels.c')

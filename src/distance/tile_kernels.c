@@ -53,12 +53,19 @@ static __attribute__((noinline)) vec redo_doubtful(const veche_formula *formula,
     return distances;
 }
 
+/* The cosine distance, the one sum of squares with a cap. Its divisor's inverse is exact. */
+INLINE vec finish_cosine(const veche_formula *formula, vec squares) {
+    return vec_min(squares * (real)(1 / formula->divisor), vec_splat((real)formula->cap));
+}
+
 INLINE vec finish(veche_fold fold, const veche_formula *formula, tile_cell cell, const real *query,
                   const real *strip, int64_t d) {
     const bool has_gaps = fold == VECHE_FOLD_GAPPED_SQUARES || fold == VECHE_FOLD_GOWER;
     const bool is_power = fold == VECHE_FOLD_WHOLE_POWERS || fold == VECHE_FOLD_POWERS;
     const bool is_square = fold == VECHE_FOLD_SQUARES || fold == VECHE_FOLD_GAPPED_SQUARES;
     vec value = cell.sum;
+    if (fold == VECHE_FOLD_SQUARES && formula->cap != 0)
+        return finish_cosine(formula, value);
     if (fold_is_ratio(fold)) /* 0 / 0 is unknown with gaps, and two empty rows without */
         value = has_gaps ? value / cell.norm : vec_keep(value > 0, value / cell.norm);
     if (formula->divisor != 0)
@@ -99,14 +106,19 @@ INLINE void fill_tile(tile_shape shape, const veche_formula *formula, const row_
     /* Edges and the rarer endings go through memory, which keeps the common case short. */
     const bool whole =
         col >= group->first[shape.rows - 1] && col + (int64_t)shape.strips * LANES <= group->end;
-    if (whole && shape.fold <= VECHE_FOLD_PRODUCTS && !formula->extreme && formula->divisor == 0) {
+    if (whole && shape.fold <= VECHE_FOLD_PRODUCTS && !formula->extreme) {
         const bool root = shape.fold == VECHE_FOLD_SQUARES && formula->root;
+        const bool cosine = shape.fold == VECHE_FOLD_SQUARES && formula->cap != 0;
         UNROLL
         for (int r = 0; r < shape.rows; r++) {
             UNROLL
-            for (int64_t s = 0; s < shape.strips; s++)
+            for (int64_t s = 0; s < shape.strips; s++) {
+                const vec sum = cells[r][s].sum;
                 vec_store(group->values + (group->out[r] + col + s * LANES),
-                          root ? vec_sqrt(cells[r][s].sum) : cells[r][s].sum);
+                          root     ? vec_sqrt(sum)
+                          : cosine ? finish_cosine(formula, sum)
+                                   : sum);
+            }
         }
         return;
     }

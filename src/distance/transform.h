@@ -23,4 +23,19 @@ static inline bool veche_same_rows(const veche_matrix *a, const veche_matrix *b)
     return a->data == b->data && a->rows == b->rows;
 }
 
+typedef struct {
+    const void *root_weights; /* in the rows' dtype; the largest is 1 */
+    int64_t heaviest_column;
+    double total_weight;
+    bool center;
+} veche_unit_rule;
+
+typedef struct {
+    /* Writes rows begin <= i < end of `out`. Returns the first with no direction, or else `end`. */
+    int64_t (*normalize)(const veche_unit_rule *rule, const veche_matrix *x, int64_t begin,
+                         int64_t end, void *out);
+} veche_unit_kernels;
+
+VECHE_DECLARE_KERNELS(unit)
+
 #endif

@@ -75,17 +75,24 @@ cdef inline void *reals_out(object array, int64_t count, veche_dtype dtype) exce
     return borrow(array, b"f" if dtype == VECHE_FLOAT32 else b"d", count, PyBUF_WRITABLE)
 
 
-cdef inline veche_matrix matrix(object array) except *:
+cdef inline bint view_matrix(object array, veche_matrix *result) noexcept:
+    """False unless the array is a contiguous, aligned matrix of float64 or float32."""
     cdef Py_buffer view
-    cdef veche_matrix result
-    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)
+    try:
+        PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)
+    except (BufferError, ValueError):
+        return False
     cdef char kind = view.format[0]
     cdef bint fits = view.ndim == 2 and (kind == b"d" or kind == b"f")
-    result.data = view.buf
-    result.rows = view.shape[0] if fits else 0
-    result.cols = view.shape[1] if fits else 0
-    result.dtype = VECHE_FLOAT32 if kind == b"f" else VECHE_FLOAT64
+    if fits:
+        result.data, result.rows, result.cols = view.buf, view.shape[0], view.shape[1]
+        result.dtype = VECHE_FLOAT32 if kind == b"f" else VECHE_FLOAT64
     PyBuffer_Release(&view)
-    if not fits:
-        raise TypeError("the C library takes aligned 2-D arrays of float64 or float32")
+    return fits
+
+
+cdef inline veche_matrix matrix(object array) except *:
+    cdef veche_matrix result
+    if not view_matrix(array, &result):
+        raise TypeError("the C library takes contiguous 2-D arrays of float64 or float32")
     return result

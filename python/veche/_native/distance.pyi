@@ -7,3 +7,6 @@ def pdist(
 def cdist(
     XA: Reals, XB: Reals, metric: Metric, out: Reals, n_threads: int | None, progress: Progress
 ) -> None: ...
+def small_cdist(
+    XA: object, XB: object, metric: Metric, n_threads: int | None, progress: Progress
+) -> Reals | None: ...

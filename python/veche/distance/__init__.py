@@ -1,8 +1,10 @@
 """Exact distances between rows, with SciPy's names and arguments."""
 
 from veche.distance._pairwise import cdist, pdist
+from veche.distance._similarity import similarity
 
 __all__ = [
     "cdist",
     "pdist",
+    "similarity",
 ]

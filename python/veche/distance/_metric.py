@@ -70,7 +70,8 @@ class Metric:
         return Metric(self.name, self.parameters._replace(reference=reference), self.coder)
 
 
-_PLAIN = {
+# The metrics that need no preparing when they come without keywords.
+PLAIN: dict[MetricLike, Metric] = {
     alias: Metric(name, Parameters(_KINDS[name]))
     for alias, name in _NAMES.items()
     if name != "gower"
@@ -90,8 +91,8 @@ def prepare(
     dtype: DTypeLike | None = None,
 ) -> tuple[Reals, Metric]:
     """Return the targets as numbers, and the metric for them, which must have a kernel."""
-    if not keywords and metric in _PLAIN:
-        return as_matrix(targets, name, dtype), _PLAIN[metric]
+    if not keywords and type(metric) is str and metric in PLAIN:
+        return as_matrix(targets, name, dtype), PLAIN[metric]
 
     known = kernel_name(metric)
     if known is None:

@@ -10,7 +10,7 @@ from veche._inputs import FLOAT32, FLOAT64, allocate, as_array
 from veche._native import distance as native
 from veche._typing import Progress, Reals
 from veche.distance import _foreign
-from veche.distance._metric import MetricLike, kernel_name, prepare
+from veche.distance._metric import PLAIN, MetricLike, kernel_name, prepare
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -107,6 +107,10 @@ def cdist(
     """
     if out is not None or dtype is not None:
         dtype = _requested_dtype(out, dtype)
+    elif not kwargs and type(metric) is str and metric in PLAIN:
+        small = native.small_cdist(XA, XB, PLAIN[metric], n_threads, progress)
+        if small is not None:
+            return small
     if kernel_name(metric) is None:
         return _by_scipy({"XA": XA, "XB": XB}, metric, kwargs, out, dtype)
     targets, prepared = prepare(XB, metric, kwargs, "XB", dtype)

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
+
+from support import blobs, column, tied_tables
+from veche import scaling
+
+PEERS = {"standard": StandardScaler, "range": MinMaxScaler, "robust": RobustScaler}
+
+
+@pytest.mark.parametrize("method", PEERS)
+def test_matches_scikit_learn_with_gaps(method):
+    X = blobs(5000, 4)[0]
+    X[::7, 1] = np.nan
+    expected = PEERS[method]().fit_transform(X)
+    assert_allclose(scaling.fit(X, method).transform(X), expected, atol=1e-13)
+
+
+@given(tied_tables(), st.sampled_from(list(PEERS)))
+def test_inverse_undoes_transform(X, method):
+    scaler = scaling.fit(X, method)
+    assert_allclose(scaler.inverse(scaler.transform(X)), X, atol=1e-14)
+
+
+@pytest.mark.parametrize("method", PEERS)
+def test_constant_column_maps_to_exactly_zero(method):
+    X = np.full((7, 1), 0.1)
+    assert not scaling.fit(X, method).transform(X).any()
+
+
+@pytest.mark.parametrize("method", PEERS)
+@pytest.mark.parametrize(("shift", "factor"), [(2.0**40, 1), (0, 1e200), (0, 1e-200)])
+def test_units_do_not_matter(method, shift, factor):
+    X = column(0, 1, 2, 5)
+    moved = X * factor + shift
+    expected = scaling.fit(X, method).transform(X)
+    assert_allclose(scaling.fit(moved, method).transform(moved), expected, atol=1e-14)
+
+
+def test_same_bits_at_any_thread_count():
+    X = blobs(100_000, 3)[0]
+    assert_array_equal(scaling.fit(X, n_threads=1)[1:], scaling.fit(X, n_threads=3)[1:])
+
+
+def test_reference_scaling_and_float32():
+    X = np.array([[2, 30]], np.float32)
+    scaled = scaling.fit(X, "reference", [4, -10]).transform(X)
+    assert scaled.dtype == np.float32
+    assert scaled.tolist() == [[0.5, -3]]
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: scaling.fit([[1, 2]], "reference", [1, 0]), "column 1"),
+        (lambda: scaling.fit([[1, 2]], "reference"), "go together"),
+        (lambda: scaling.fit([[1, 2]], "minmax"), "choose one of"),
+        (lambda: scaling.fit([[1, np.nan]]), "only gaps in column 1"),
+        (lambda: scaling.fit(np.empty((0, 2))), "no rows"),
+        (lambda: scaling.fit([[1, 2]]).transform([[1]]), "fitted on 2"),
+    ],
+)
+def test_bad_input_is_named(call, words):
+    with pytest.raises(ValueError, match=words):
+        call()
