@@ -1,6 +1,7 @@
 #include "core/labels.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/memory.h"
 
@@ -48,6 +49,26 @@ int64_t veche_renumber(int64_t *labels, int64_t n, int64_t n_clusters, int64_t *
         labels[i] = new_number[labels[i]];
     }
     return n_seen;
+}
+
+void veche_renumber_all(int64_t *labels, int64_t n, int64_t n_clusters, int64_t *new_number) {
+    int64_t n_numbered = veche_renumber(labels, n, n_clusters, new_number);
+    for (int64_t c = 0; c < n_clusters; c++)
+        if (new_number[c] < 0)
+            new_number[c] = n_numbered++;
+}
+
+bool veche_move_rows(veche_call *call, double *table, int64_t n_clusters, int64_t width,
+                     const int64_t *new_number) {
+    const size_t row_bytes = (size_t)width * sizeof *table;
+    double *before = veche_alloc(call, n_clusters, row_bytes);
+    if (!before)
+        return false;
+    memcpy(before, table, (size_t)n_clusters * row_bytes);
+    for (int64_t c = 0; c < n_clusters; c++)
+        memcpy(table + new_number[c] * width, before + c * width, row_bytes);
+    veche_free(call, before);
+    return true;
 }
 
 bool veche_group_rows(veche_call *call, const int64_t *labels, int64_t n, int64_t n_clusters,

@@ -18,6 +18,13 @@ bool veche_check_n_clusters(veche_call *call, int64_t n_clusters, int64_t n_rows
  * new_number[c] receives what label c became, or -1 if no row has it. */
 int64_t veche_renumber(int64_t *labels, int64_t n, int64_t n_clusters, int64_t *new_number);
 
+/* The same for a model that keeps the clusters that no row has: they follow, in their order. */
+void veche_renumber_all(int64_t *labels, int64_t n, int64_t n_clusters, int64_t *new_number);
+
+/* Moves row c of an n_clusters x width table to row new_number[c]. */
+bool veche_move_rows(veche_call *call, double *table, int64_t n_clusters, int64_t width,
+                     const int64_t *new_number);
+
 /* The assigned rows in order of label, and of position within a label. */
 typedef struct {
     int64_t *rows;
