@@ -122,6 +122,21 @@ INLINE unsigned mask_bits(ivec mask) {
 #endif
 }
 
+/* The lanes whose bit is set, moved to the front in order. The rest are unspecified. */
+INLINE vec vec_compress(vec a, unsigned bits) {
+#if defined(__AVX512F__)
+    return X86(mask_compress)(a, bits, a);
+#else
+    vec front = a;
+    UNROLL
+    for (int i = 0, count = 0; i < LANES; i++) {
+        front[count] = a[i];
+        count += (int)(bits >> i & 1);
+    }
+    return front;
+#endif
+}
+
 /* The ends of arrays. Memory outside the lanes named is not touched. */
 
 /* The first `count` lanes from memory, 0 <= count <= LANES, and `fill` in the rest. */
