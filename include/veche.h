@@ -5,6 +5,7 @@
 #include "veche/assignment.h"
 #include "veche/core.h"
 #include "veche/distance.h"
+#include "veche/hierarchy.h"
 #include "veche/scaling.h"
 #include "veche/validity.h"
 

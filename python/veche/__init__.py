@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from veche import assignment as assignment
     from veche import cluster as cluster
     from veche import distance as distance
+    from veche import hierarchy as hierarchy
     from veche import scaling as scaling
     from veche import validity as validity
     from veche._config import __version__ as __version__
@@ -24,6 +25,7 @@ _MODULES = (
     "assignment",
     "cluster",
     "distance",
+    "hierarchy",
     "scaling",
     "validity",
 )

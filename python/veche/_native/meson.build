@@ -2,6 +2,7 @@ areas = [
   'assignment',
   'core',
   'distance',
+  'hierarchy',
   'scaling',
   'validity',
 ]

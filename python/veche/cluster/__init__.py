@@ -1,7 +1,9 @@
 """Clustering methods. Each is ``f(X, n_clusters, ...)`` and returns a `Partition`."""
 
+from veche.cluster._hierarchical import agglomerative
 from veche.cluster._partition import Partition
 
 __all__ = [
     "Partition",
+    "agglomerative",
 ]

@@ -1,0 +1,16 @@
+/* Linkage from a distance matrix, which is overwritten. The options must be sound. */
+#ifndef VECHE_HIERARCHY_AGGLOMERATE_H
+#define VECHE_HIERARCHY_AGGLOMERATE_H
+
+#include "hierarchy/merge.h"
+#include "hierarchy/source.h"
+
+/* Writes the n - 1 merges in their final order. */
+bool veche_agglomerate(veche_call *call, const veche_triangle *triangle,
+                       const veche_linkage_options *options, veche_merge *merges);
+
+/* Writes the linkage matrix of a condensed matrix, for veche_cut_tree (tree.h). */
+bool veche_link_condensed(veche_call *call, double *condensed, int64_t n,
+                          const veche_linkage_options *options, double *linkage);
+
+#endif
