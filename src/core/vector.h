@@ -122,6 +122,15 @@ INLINE unsigned mask_bits(ivec mask) {
 #endif
 }
 
+/* mask_bits(a <= b), without the detour through a vector that compilers take on AVX-512. */
+INLINE unsigned vec_at_most(vec a, vec b) {
+#if defined(__AVX512F__)
+    return BY_TYPE(_mm512_cmp_pd_mask, _mm512_cmp_ps_mask)(a, b, _CMP_LE_OQ);
+#else
+    return mask_bits(a <= b);
+#endif
+}
+
 /* The lanes whose bit is set, moved to the front in order. The rest are unspecified. */
 INLINE vec vec_compress(vec a, unsigned bits) {
 #if defined(__AVX512F__)
