@@ -6,6 +6,7 @@
 #include "veche/core.h"
 #include "veche/distance.h"
 #include "veche/hierarchy.h"
+#include "veche/nearest.h"
 #include "veche/scaling.h"
 #include "veche/validity.h"
 

@@ -134,8 +134,7 @@ static bool set_weights(veche_call *call, const double *weights, veche_space *sp
     return true;
 }
 
-/* Whether a power of some difference, or a sum of them, can leave the range of the float type. */
-static bool is_extreme(const veche_space *space) {
+bool veche_is_extreme(const veche_space *space) {
     const veche_extent extent = space->extent;
     const veche_formula *formula = &space->formula;
     const veche_dtype dtype = space->targets.dtype;
@@ -291,6 +290,6 @@ bool veche_make_space(veche_call *call, veche_space_request request, veche_space
         return true;
     if (!fit_formula(call, &request, space))
         return false;
-    space->formula.extreme = is_extreme(space);
+    space->formula.extreme = veche_is_extreme(space);
     return request.lenient || !space->extent.has_gaps || check_overlap(call, &request, space);
 }

@@ -26,4 +26,7 @@ typedef struct {
 /* Checks the metric and the rows, and transforms the rows if the metric reduces to another. */
 bool veche_make_space(veche_call *call, veche_space_request request, veche_space *space);
 
+/* Whether a power of some difference, or a sum of them, can leave the range of the float type. */
+bool veche_is_extreme(const veche_space *space);
+
 #endif

@@ -10,3 +10,4 @@ sources += files(
 )
 kernels += files('source_kernels.c')
 kernels_float64 += files('scan_kernels.c', 'update_kernels.c')
+sources += files('spanning_tree.c')

@@ -1,6 +1,7 @@
 # Tests of the public API, which link the shared library as an application does.
 foreach name : [
   'distance',
+  'nearest',
   'scaling',
 ]
   test(name, executable('test_' + name, f'test_@name@.c', dependencies: veche_dep))
@@ -9,6 +10,7 @@ endforeach
 # Tests of internals, which only the static library exposes.
 foreach name : [
   'core',
+  'spanning_tree',
   'team',
 ]
   test(name, executable(

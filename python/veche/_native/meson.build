@@ -3,6 +3,7 @@ areas = [
   'core',
   'distance',
   'hierarchy',
+  'nearest',
   'scaling',
   'validity',
 ]

@@ -1,0 +1,249 @@
+/* The k nearest targets of a batch of queries, with one query in each lane. */
+#include "distance/kd_walk.h"
+#include "distance/search.h"
+
+/* Up to this k, all lanes insert into sorted lists together. Beyond it each query has a heap. */
+enum { MOST_SORTED = 192 };
+
+typedef struct {
+    vec distance;
+    ivec row;
+} neighbor;
+
+typedef struct {
+    walk_stack stack;
+    vec folds[BLOCK_ROWS * TILE_STRIPS];
+    neighbor lists[MOST_SORTED * TILE_STRIPS]; /* k for each strip */
+    vec queries[];                             /* and after these, the batch's results */
+} workspace;
+
+static int64_t result_count(const veche_search *search) {
+    return veche_min(search->batch, search->queries.tree.n) * search->k;
+}
+
+static int64_t scratch_size(const veche_search *search) {
+    return (int64_t)sizeof(workspace) +
+           search->batch * search->targets.matrix->cols * (int64_t)sizeof(real) +
+           result_count(search) * (int64_t)(sizeof(double) + sizeof(int32_t));
+}
+
+INLINE ivec comes_before(neighbor a, neighbor b) {
+    return (a.distance < b.distance) | ((a.distance == b.distance) & (a.row < b.row));
+}
+
+INLINE neighbor choose(ivec mask, neighbor if_set, neighbor otherwise) {
+    return (neighbor){vec_select(mask, if_set.distance, otherwise.distance),
+                      ivec_select(mask, if_set.row, otherwise.row)};
+}
+
+/* A lane whose distance is NaN, or comes last, stays as it is. */
+INLINE void insert(neighbor *list, int64_t k, neighbor found) {
+    ivec moves = comes_before(found, list[k - 1]);
+    int64_t i = k - 1;
+    for (; i > 0 && (i % 16 || mask_bits(moves)); i--) {
+        const ivec previous_moves = comes_before(found, list[i - 1]);
+        list[i] = choose(previous_moves, list[i - 1], choose(moves, found, list[i]));
+        moves = previous_moves;
+    }
+    list[i] = choose(moves, found, list[i]);
+}
+
+INLINE bool is_farther(double distance, int32_t row, double other_distance, int32_t other_row) {
+    return (distance > other_distance) | ((distance == other_distance) & (row > other_row));
+}
+
+/* Replaces the top of a heap that has the farthest neighbor there. */
+static void replace_farthest(double *distances, int32_t *rows, int64_t size, double distance,
+                             int32_t row) {
+    int64_t at = 0;
+    for (int64_t child = 1; child < size; at = child, child = 2 * at + 1) {
+        if (child + 1 < size)
+            child +=
+                is_farther(distances[child + 1], rows[child + 1], distances[child], rows[child]);
+        if (!is_farther(distances[child], rows[child], distance, row))
+            break;
+        distances[at] = distances[child];
+        rows[at] = rows[child];
+    }
+    distances[at] = distance;
+    rows[at] = row;
+}
+
+static void sort_heap(double *distances, int32_t *rows, int64_t size) {
+    while (--size > 0) {
+        const double distance = distances[size];
+        const int32_t row = rows[size];
+        distances[size] = distances[0];
+        rows[size] = rows[0];
+        replace_farthest(distances, rows, size, distance, row);
+    }
+}
+
+/* Offers a target to the heaps of one strip, and returns the farthest distance in each. */
+static vec offer_to_heaps(const veche_batch *batch, int64_t k, int64_t strip, vec found,
+                          int32_t row) {
+    vec farthest = vec_splat(0);
+    for (int64_t lane = 0; lane < veche_min(LANES, batch->count - strip * LANES); lane++) {
+        double *distances = batch->distances + (strip * LANES + lane) * k;
+        int32_t *rows = batch->rows + (strip * LANES + lane) * k;
+        if (is_farther(distances[0], rows[0], found[lane], row))
+            replace_farthest(distances, rows, k, found[lane], row);
+        farthest[lane] = (real)distances[0];
+    }
+    return farthest;
+}
+
+/* Lists hold finished distances, since two folds that differ can finish as a tie. */
+INLINE vec to_distance(walk_shape shape, const veche_formula *formula, vec fold) {
+    if (shape.fold >= VECHE_FOLD_WHOLE_POWERS)
+        return vec_pow(fold, (real)(1 / formula->p));
+    if (formula->divisor != 0)
+        return vec_min(fold / (real)formula->divisor, vec_splat((real)formula->cap));
+    return formula->root ? vec_sqrt(fold) : fold;
+}
+
+/* A little above the greatest fold that finishes at or below a distance. */
+INLINE vec to_limit(walk_shape shape, const veche_formula *formula, vec distance) {
+    if (shape.fold >= VECHE_FOLD_WHOLE_POWERS)
+        return vec_select(distance < INFINITY,
+                          vec_pow(distance * (real)1.001, (real)formula->p) * (real)1.001,
+                          distance);
+    if (formula->divisor != 0)
+        return distance * (real)(formula->divisor * 1.001);
+    return formula->root ? distance * distance * (1 + 4 * REAL_EPSILON) : distance;
+}
+
+/* Offers a block of folds to the lists. It first picks out those within the limits, without a
+ * branch, since no predictor could learn which they are. */
+INLINE void offer_block(walk_shape shape, const veche_search *search, const veche_batch *batch,
+                        workspace *work, kd_walk *walk, int64_t begin, int64_t count) {
+    const int64_t k = search->k;
+    UNROLL
+    for (int s = 0; s < shape.strips; s++) {
+        int32_t picked[BLOCK_ROWS], n_picked = 0;
+        for (int32_t t = 0; t < count; t++) {
+            picked[n_picked] = t;
+            n_picked += vec_at_most(work->folds[t * shape.strips + s], walk->limit[s]) != 0;
+        }
+        if (!n_picked)
+            continue;
+        neighbor *list = work->lists + (k <= MOST_SORTED ? s * k : 0);
+        vec farthest = vec_splat(0);
+        for (int32_t i = 0; i < n_picked; i++) {
+            const int64_t slot = begin + picked[i];
+            const int32_t row = search->targets.tree.rows[slot];
+            vec found =
+                to_distance(shape, walk->formula, work->folds[picked[i] * shape.strips + s]);
+            if (search->labels)
+                found = vec_select(walk->label[s] == search->labels[slot], vec_splat(NAN), found);
+            if (k <= MOST_SORTED)
+                insert(list, k, (neighbor){found, ivec_splat(row)});
+            else
+                farthest = offer_to_heaps(batch, k, s, found, row);
+        }
+        walk->limit[s] =
+            to_limit(shape, walk->formula, k <= MOST_SORTED ? list[k - 1].distance : farthest);
+    }
+}
+
+INLINE void start_lists(walk_shape shape, const veche_search *search, const veche_batch *batch,
+                        workspace *work, kd_walk *walk) {
+    const int64_t k = search->k;
+    UNROLL
+    for (int s = 0; s < shape.strips; s++) {
+        real limits[LANES];
+        lane_int labels[LANES];
+        for (int lane = 0; lane < LANES; lane++) {
+            const int64_t q = veche_min(s * LANES + lane, batch->count - 1);
+            limits[lane] = (real)batch->limits[q];
+            labels[lane] = search->labels ? search->labels[batch->slots[q]] : VECHE_NO_ROW;
+        }
+        walk->limit[s] = to_limit(shape, walk->formula, vec_load(limits));
+        walk->label[s] = ivec_load(labels);
+        for (int64_t i = 0; k <= MOST_SORTED && i < k; i++)
+            work->lists[s * k + i] = (neighbor){vec_load(limits), ivec_splat(VECHE_NO_ROW)};
+    }
+    for (int64_t i = 0; k > MOST_SORTED && i < batch->count * k; i++) {
+        batch->distances[i] = batch->limits[i / k];
+        batch->rows[i] = VECHE_NO_ROW;
+    }
+}
+
+INLINE void walk_tree(walk_shape shape, const veche_search *search, const veche_batch *batch,
+                      workspace *work) {
+    const veche_kd_tree *queries = &search->queries.tree;
+    kd_walk walk = {&search->targets.tree, &search->formula, work->queries, .stack = &work->stack};
+    gather_queries(shape, queries->columns, 1, queries->stride, batch->slots, batch->count,
+                   work->queries);
+    start_lists(shape, search, batch, work, &walk);
+    start_walk(shape, &walk);
+    for (const veche_kd_node *leaf; (leaf = next_leaf(shape, &walk));) {
+        /* Of equal rows only the first k can win, and one more if the query is among them. */
+        const int64_t end =
+            leaf->all_equal ? veche_min(leaf->end, leaf->begin + search->k + 1) : leaf->end;
+        for (int64_t begin = leaf->begin; begin < end; begin += BLOCK_ROWS) {
+            const int64_t count = veche_min(BLOCK_ROWS, end - begin);
+            fold_slots(shape, &walk, begin, count, work->folds);
+            offer_block(shape, search, batch, work, &walk, begin, count);
+        }
+    }
+}
+
+/* The engine's queries are our targets, so that our queries lie in its lanes. */
+INLINE void pass_tiles(int strips, const veche_search *search, const veche_batch *batch,
+                       workspace *work) {
+    static const veche_formula finished = {0};
+    const veche_matrix *targets = search->targets.matrix;
+    const walk_shape shape = {.strips = strips, .d = targets->cols};
+    const int64_t width = (int64_t)strips * LANES;
+    const veche_strips queries = {work->queries, width, shape.d, LANES, targets->dtype};
+    kd_walk walk = {.formula = &finished};
+    gather_queries(shape, search->queries.matrix->data, shape.d, 1, batch->slots, batch->count,
+                   work->queries);
+    start_lists(shape, search, batch, work, &walk);
+    for (int64_t begin = 0; begin < targets->rows; begin += BLOCK_ROWS) {
+        const int64_t count = veche_min(BLOCK_ROWS, targets->rows - begin);
+        const veche_block block = {begin, begin + count, 0, width, work->folds, width, false};
+        veche_distance_block(&search->formula, targets, &queries, &block);
+        for (int64_t i = 0; i < count * strips; i++) /* an overflow can leave NaN */
+            work->folds[i] = vec_select(work->folds[i] >= 0, work->folds[i], vec_splat(INFINITY));
+        offer_block(shape, search, batch, work, &walk, begin, count);
+    }
+}
+
+static void find(const veche_search *search, veche_batch *batch, void *scratch) {
+    workspace *work = scratch;
+    const veche_formula *formula = &search->formula;
+    const int64_t d = search->targets.matrix->cols, k = search->k;
+    /* The compiler may then leave out the later folds, which never have a tree. */
+    const veche_fold fold = formula->fold < VECHE_FOLD_POWERS ? formula->fold : VECHE_FOLD_POWERS;
+    const bool narrow = search->batch == (int64_t)NARROW_STRIPS * LANES;
+    batch->distances = (double *)(work->queries + search->batch / LANES * d);
+    batch->rows = (int32_t *)(batch->distances + result_count(search));
+
+    if (!search->targets.tree.nodes && narrow)
+        pass_tiles(NARROW_STRIPS, search, batch, work);
+    else if (!search->targets.tree.nodes)
+        pass_tiles(TILE_STRIPS, search, batch, work);
+    else if (formula->weights)
+        walk_tree((walk_shape){NARROW_STRIPS, d, fold, .weighted = true}, search, batch, work);
+    else if (!narrow)
+        walk_tree((walk_shape){TILE_STRIPS, .d = d}, search, batch, work);
+    else if (d == 2)
+        walk_tree((walk_shape){NARROW_STRIPS, .d = 2}, search, batch, work);
+    else
+        walk_tree((walk_shape){NARROW_STRIPS, .d = d}, search, batch, work);
+
+    for (int64_t q = 0; q < batch->count; q++) {
+        if (k > MOST_SORTED)
+            sort_heap(batch->distances + q * k, batch->rows + q * k, k);
+        for (int64_t i = 0; k <= MOST_SORTED && i < k; i++) {
+            const neighbor *found = &work->lists[q / LANES * k + i];
+            batch->distances[q * k + i] = found->distance[q % LANES];
+            batch->rows[q * k + i] = (int32_t)found->row[q % LANES];
+        }
+    }
+}
+
+const veche_search_kernels VECHE_KERNEL_TABLE(search) = {
+    (int64_t)NARROW_STRIPS * LANES, (int64_t)TILE_STRIPS * LANES, scratch_size, find};
