@@ -175,6 +175,18 @@ INLINE void vec_store_lanes(real *to, vec value, int64_t begin, int64_t end) {
 #endif
 }
 
+/* The same for any count >= 0, so that one loop serves whole vectors and the end. */
+INLINE vec vec_load_up_to(const real *from, int64_t count, real fill) {
+    return count >= LANES ? vec_load(from) : vec_load_first(from, count, fill);
+}
+
+INLINE void vec_store_up_to(real *to, vec value, int64_t count) {
+    if (count >= LANES)
+        vec_store(to, value);
+    else
+        vec_store_lanes(to, value, 0, count);
+}
+
 /* Arithmetic. Minima and maxima of NaN are unspecified. */
 
 INLINE vec vec_min(vec a, vec b) {
