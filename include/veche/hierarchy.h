@@ -49,6 +49,19 @@ VECHE_API veche_linkage_options veche_default_linkage_options(veche_linkage_meth
 VECHE_API veche_status veche_linkage(veche_context *context, const veche_objects *objects,
                                      const veche_linkage_options *options, double *linkage);
 
+/* DIANA: splits every cluster by a splinter group. Heights are diameters. */
+VECHE_API veche_status veche_divisive(veche_context *context, const veche_objects *objects,
+                                      double *linkage);
+
+/* Genie: single linkage, except that while the Gini index of the cluster sizes is above the
+ * threshold (0 to 1; 0.3 is usual), a merge must involve a smallest cluster. Heights can fall. */
+VECHE_API veche_status veche_genie(veche_context *context, const veche_objects *objects,
+                                   double gini_threshold, double *linkage);
+
+/* Swaps children in place, so that the distances between successive leaves have the least sum. */
+VECHE_API veche_status veche_order_leaves(veche_context *context, const veche_objects *objects,
+                                          double *linkage);
+
 /* Fails unless the matrix is a tree over n objects, with true sizes and finite heights of at least
  * 0. Every function that reads a linkage matrix does this first. */
 VECHE_API veche_status veche_check_linkage(veche_context *context, const double *linkage,

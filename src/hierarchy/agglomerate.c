@@ -89,8 +89,7 @@ bool veche_agglomerate(veche_call *call, const veche_triangle *triangle,
                        const veche_linkage_options *options, veche_merge *merges) {
     const int64_t n = triangle->n, mark = veche_mark(call);
     veche_forest forest = {options, *triangle, .merges = merges};
-    const veche_extent extent = {.largest = triangle->largest};
-    start_job start = {&forest, veche_safe_scale(extent, VECHE_FLOAT64)};
+    start_job start = {&forest, veche_triangle_scale(triangle)};
     veche_merge *pairs = veche_alloc(call, n / 2, sizeof *pairs);
     const double from = call->stage_from, span = call->stage_to - from;
     veche_stage(call, from, from);

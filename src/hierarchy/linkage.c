@@ -1,4 +1,6 @@
 /* The entry to agglomeration: it checks the options, merges equal rows, and picks a route. */
+#include "hierarchy/linkage.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -97,8 +99,8 @@ static bool merge_copies_first(veche_call *call, const veche_source *source,
     return true;
 }
 
-static bool find_merges(veche_call *call, const veche_source *source,
-                        const veche_linkage_options *options, veche_merge *merges) {
+bool veche_find_merges(veche_call *call, const veche_source *source,
+                       const veche_linkage_options *options, veche_merge *merges) {
     const int64_t mark = veche_mark(call);
     const bool found = source->form == VECHE_OBJECT_ROWS
                            ? merge_copies_first(call, source, options, merges)
@@ -117,7 +119,7 @@ veche_status veche_linkage(veche_context *context, const veche_objects *objects,
     if (veche_open_source(&call, objects, &source) && check_options(&call, options, &source) &&
         source.n > 1 && veche_check_pointer(&call, linkage, "linkage")) {
         veche_merge *merges = veche_alloc(&call, source.n - 1, sizeof *merges);
-        if (merges && find_merges(&call, &source, options, merges))
+        if (merges && veche_find_merges(&call, &source, options, merges))
             veche_write_tree(&call, merges, source.n, linkage);
     }
     return veche_end(&call);

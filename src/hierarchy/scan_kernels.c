@@ -20,10 +20,6 @@ INLINE veche_neighbor first_least(lane_minima minima) {
     return (veche_neighbor){least, (int64_t)vec_least(tied)};
 }
 
-INLINE vec load(const double *from, int64_t count, double fill) {
-    return count >= LANES ? vec_load(from) : vec_load_first(from, count, fill);
-}
-
 /* A worker meets its rows in rising order, so the first of equals stays. */
 INLINE void offer(veche_neighbors earlier, int64_t j, vec distances, int64_t i) {
     const vec known = vec_load(earlier.distance + j);
@@ -40,7 +36,7 @@ INLINE veche_neighbor scan_as(veche_neighbors earlier, const double *later, int6
     const ivec own_group = ivec_splat(groups ? groups[i] : 0);
     lane_minima minima = {vec_splat(INFINITY), ivec_splat(0)};
     for (int64_t j = i + 1; j < n; j += LANES, later += LANES) {
-        vec distances = load(later, n - j, INFINITY);
+        vec distances = vec_load_up_to(later, n - j, INFINITY);
         if (groups)
             distances =
                 vec_select(ivec_load(groups + j) == own_group, vec_splat(INFINITY), distances);
@@ -61,9 +57,10 @@ static void row(const veche_scan *scan, int worker, const double *later, int64_t
 static veche_neighbor least(const double *distances, const double *sizes, int64_t count) {
     lane_minima minima = {vec_splat(INFINITY), ivec_splat(0)};
     for (int64_t j = 0; j < count; j += LANES) {
-        vec values = load(distances + j, count - j, INFINITY);
+        vec values = vec_load_up_to(distances + j, count - j, INFINITY);
         if (sizes)
-            values = vec_select(load(sizes + j, count - j, 0) > 0, values, vec_splat(INFINITY));
+            values = vec_select(vec_load_up_to(sizes + j, count - j, 0) > 0, values,
+                                vec_splat(INFINITY));
         minima = take(minima, values, j);
     }
     return first_least(minima);

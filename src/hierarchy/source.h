@@ -30,6 +30,11 @@ static inline double *veche_later(const veche_triangle *triangle, int64_t i) {
     return triangle->cells + (triangle->offset[i] + i + 1);
 }
 
+/* A power of two that keeps sums and squares of the distances in range. */
+static inline double veche_triangle_scale(const veche_triangle *triangle) {
+    return veche_safe_scale((veche_extent){.largest = triangle->largest}, VECHE_FLOAT64);
+}
+
 bool veche_open_source(veche_call *call, const veche_objects *objects, veche_source *source);
 
 /* A matrix of the call's own, which may be overwritten. */

@@ -46,23 +46,12 @@ INLINE vec updated(veche_linkage_method method, double beta, cluster a, cluster 
     return nearer;
 }
 
-INLINE vec load(const double *from, int64_t count) {
-    return count >= LANES ? vec_load(from) : vec_load_first(from, count, 0);
-}
-
-INLINE void store(double *to, vec values, int64_t count) {
-    if (count >= LANES)
-        vec_store(to, values);
-    else
-        vec_store_lanes(to, values, 0, count);
-}
-
 static void start(const veche_linkage_options *options, double scale, double size,
                   const double *sizes, double *distances, int64_t count) {
     const veche_linkage_method method = options->method;
     const bool weighted = options->sample_weight != NULL;
     for (int64_t k = 0; k < count; k += LANES) {
-        vec distance = load(distances + k, count - k) * scale;
+        vec distance = vec_load_up_to(distances + k, count - k, 0) * scale;
         const vec product = size * vec_load(sizes + k), sum = size + vec_load(sizes + k);
         if (veche_acts_on_squares(method))
             distance *= distance;
@@ -72,7 +61,7 @@ static void start(const veche_linkage_options *options, double scale, double siz
             distance *= 2 * product / (sum * (sum - 1));
         if (method == VECHE_LINKAGE_FLEXIBLE)
             distance *= product;
-        store(distances + k, distance, count - k);
+        vec_store_up_to(distances + k, distance, count - k);
     }
 }
 
@@ -90,10 +79,11 @@ static void merge(const veche_linkage_options *options, veche_unions one, veche_
     const cluster a = splat_cluster(one.a), b = splat_cluster(one.b);
     const vec ab = vec_splat(*one.distance);
     for (int64_t k = 0; k < count; k += LANES)
-        store(to_b + k,
-              updated(rule.method, rule.beta, a, b, load_cluster(many, k), ab,
-                      load(to_a + k, count - k), load(to_b + k, count - k)),
-              count - k);
+        vec_store_up_to(to_b + k,
+                        updated(rule.method, rule.beta, a, b, load_cluster(many, k), ab,
+                                vec_load_up_to(to_a + k, count - k, 0),
+                                vec_load_up_to(to_b + k, count - k, 0)),
+                        count - k);
 }
 
 static void fold(const veche_linkage_options *options, veche_unions many, veche_traits one,
@@ -101,11 +91,12 @@ static void fold(const veche_linkage_options *options, veche_unions many, veche_
     const veche_linkage_options rule = *options;
     const cluster k = splat_cluster(one);
     for (int64_t u = 0; u < count; u += LANES)
-        store(to_b + u,
-              updated(rule.method, rule.beta, load_cluster(many.a, u), load_cluster(many.b, u), k,
-                      vec_load(many.distance + u), load(to_a + u, count - u),
-                      load(to_b + u, count - u)),
-              count - u);
+        vec_store_up_to(to_b + u,
+                        updated(rule.method, rule.beta, load_cluster(many.a, u),
+                                load_cluster(many.b, u), k, vec_load(many.distance + u),
+                                vec_load_up_to(to_a + u, count - u, 0),
+                                vec_load_up_to(to_b + u, count - u, 0)),
+                        count - u);
 }
 
 INLINE unsigned lane_bits(const uint8_t *bits, int64_t first) {
@@ -117,7 +108,8 @@ static void compact(double *values, const uint8_t *bits, int64_t first, int64_t 
     double *to = values;
     for (int64_t k = 0; k < count; k += LANES) {
         const unsigned kept = lane_bits(bits, first + k);
-        store(to, vec_compress(load(values + k, count - k), kept), count - k);
+        vec_store_up_to(to, vec_compress(vec_load_up_to(values + k, count - k, 0), kept),
+                        count - k);
         to += __builtin_popcount(kept);
     }
 }

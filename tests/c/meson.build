@@ -2,6 +2,7 @@
 foreach name : [
   'distance',
   'nearest',
+  'hierarchy',
   'scaling',
 ]
   test(name, executable('test_' + name, f'test_@name@.c', dependencies: veche_dep))

@@ -27,6 +27,9 @@ cdef extern from "veche/hierarchy.h" nogil:
     veche_status veche_linkage(
         veche_context *, const veche_objects *, const veche_linkage_options *, double *
     )
+    veche_status veche_divisive(veche_context *, const veche_objects *, double *)
+    veche_status veche_genie(veche_context *, const veche_objects *, double, double *)
+    veche_status veche_order_leaves(veche_context *, const veche_objects *, double *)
     veche_status veche_check_linkage(veche_context *, const double *, int64_t)
     veche_status veche_cut(veche_context *, const double *, int64_t, int64_t, int64_t *)
     veche_status veche_cut_at_height(veche_context *, const double *, int64_t, double, int64_t *)
@@ -53,6 +56,36 @@ def linkage(objects, int method, double beta, sample_weight, Z, n_threads, progr
     cdef double *tree = doubles_out(Z, 4 * (objects.n - 1))
     with nogil:
         status = veche_linkage(&call.context, &source, &options, tree)
+    call.finish(status)
+
+
+def divisive(objects, Z, n_threads, progress):
+    cdef Call call = start(n_threads, progress)
+    cdef MetricView view
+    cdef veche_objects source = view_objects(objects, &view)
+    cdef double *tree = doubles_out(Z, 4 * (objects.n - 1))
+    with nogil:
+        status = veche_divisive(&call.context, &source, tree)
+    call.finish(status)
+
+
+def genie(objects, double gini_threshold, Z, n_threads, progress):
+    cdef Call call = start(n_threads, progress)
+    cdef MetricView view
+    cdef veche_objects source = view_objects(objects, &view)
+    cdef double *tree = doubles_out(Z, 4 * (objects.n - 1))
+    with nogil:
+        status = veche_genie(&call.context, &source, gini_threshold, tree)
+    call.finish(status)
+
+
+def order_leaves(objects, Z, n_threads, progress):
+    cdef Call call = start(n_threads, progress)
+    cdef MetricView view
+    cdef veche_objects source = view_objects(objects, &view)
+    cdef double *tree = doubles_out(Z, 4 * (objects.n - 1))
+    with nogil:
+        status = veche_order_leaves(&call.context, &source, tree)
     call.finish(status)
 
 

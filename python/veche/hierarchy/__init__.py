@@ -1,6 +1,6 @@
 """Hierarchies of clusters, as SciPy's linkage matrix."""
 
-from veche.hierarchy._build import linkage
-from veche.hierarchy._tree import cut
+from veche.hierarchy._build import divisive, linkage
+from veche.hierarchy._tree import cut, to_newick
 
-__all__ = ["cut", "linkage"]
+__all__ = ["cut", "divisive", "linkage", "to_newick"]

@@ -8,6 +8,7 @@ import numpy as np
 
 from veche._inputs import as_array, as_choice, as_number, as_sample_weight
 from veche._native import hierarchy as native
+from veche._progress import as_callback, stage
 from veche._typing import Floats, Progress
 from veche.distance._metric import MetricLike, kernel_name
 from veche.hierarchy._objects import Objects, as_objects
@@ -80,11 +81,58 @@ def linkage(
            [2., 4., 3., 3.],
            [3., 5., 7., 4.]])
     """
-    if as_array(y, "y").ndim == 1:
-        metric = "precomputed"
+    metric = _metric_for(y, "y", metric)
     code = method_code(method, metric)
     objects = as_objects(y, metric, kwargs)
-    return link(objects, code, beta, sample_weight, n_threads, progress)
+    if not optimal_ordering:
+        return link(objects, code, beta, sample_weight, n_threads, progress)
+    report = as_callback(progress)
+    Z = link(objects, code, beta, sample_weight, n_threads, stage(report, 0, 0.1))
+    native.order_leaves(objects, Z, n_threads, stage(report, 0.1, 1))
+    return Z
+
+
+def divisive(
+    X: ArrayLike,
+    metric: MetricLike = "euclidean",
+    *,
+    n_threads: int | None = None,
+    progress: Progress = None,
+    **kwargs: Any,
+) -> Floats:
+    """Split the widest cluster until only single objects are left (DIANA).
+
+    The object farthest from the others, on average, starts a splinter group. Others join it, one at
+    a time, for as long as one is closer on average to the group than to the rest.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, d) or (n * (n - 1) // 2,)
+        Rows, or a condensed matrix of distances.
+    metric, n_threads, progress, **kwargs
+        As in `linkage`.
+
+    Returns
+    -------
+    ndarray of shape (n - 1, 4)
+        A linkage matrix, whose heights are the diameters of the clusters split.
+
+    Examples
+    --------
+    >>> divisive([[0], [1], [5], [7]])
+    array([[0., 1., 1., 2.],
+           [2., 3., 2., 2.],
+           [4., 5., 7., 4.]])
+    """
+    objects = as_objects(X, _metric_for(X, "X", metric), kwargs)
+    Z = np.empty((objects.n - 1, 4))
+    native.divisive(objects, Z, n_threads, progress)
+    return Z
+
+
+def _metric_for(values: ArrayLike, name: str, metric: MetricLike) -> MetricLike:
+    is_table = hasattr(values, "columns")
+    return metric if is_table or as_array(values, name).ndim != 1 else "precomputed"
 
 
 def method_code(method: str, metric: MetricLike) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,6 +71,58 @@ def cut_by_count(Z: Floats, n_clusters: int) -> Integers:
     labels = np.empty(len(Z) + 1, np.int64)
     native.cut(Z, n_clusters, labels)
     return labels
+
+
+def to_newick(Z: ArrayLike, names: Iterable[object] | None = None) -> str:
+    """Write a hierarchy in the Newick format, which tree viewers read.
+
+    Parameters
+    ----------
+    Z : array-like of shape (n - 1, 4)
+        A linkage matrix.
+    names : iterable of length n, optional
+        The objects' names; by default their numbers. Each is quoted, so it may hold any character
+        but a line break.
+
+    Returns
+    -------
+    str
+        The tree. A branch is as long as the difference between the heights at its ends.
+
+    Examples
+    --------
+    >>> to_newick([[0, 1, 1, 2], [2, 3, 3, 3]], ["a", "b", "c d"])
+    "('c d':3.0,('a':1.0,'b':1.0):2.0);"
+    """
+    tree = _as_tree(Z)
+    native.check(tree)
+    n = len(tree) + 1
+    leaves = [_quoted(name) for name in (range(n) if names is None else names)]
+    if len(leaves) != n:
+        raise ValueError(f"names must have one name per object ({n}), but has {len(leaves)}")
+    children = tree[:, :2].astype(np.int64).tolist()
+    heights = [0.0] * n + tree[:, 2].tolist()
+
+    pieces = []
+    pending: list[int | str] = [";", 2 * n - 2]  # clusters and text, the next one last
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            pieces.append(item)
+        elif item < n:
+            pieces.append(leaves[item])
+        else:
+            left, right = children[item - n]
+            to_left, to_right = heights[item] - heights[left], heights[item] - heights[right]
+            pending += [f":{to_right})", right, f":{to_left},", left, "("]
+    return "".join(pieces)
+
+
+def _quoted(name: object) -> str:
+    text = str(name)
+    if "\n" in text or "\r" in text:
+        raise ValueError(f"names has {text!r}; Newick cannot hold a line break, so replace it")
+    return "'" + text.replace("'", "''") + "'"
 
 
 def _as_tree(Z: ArrayLike) -> Floats:
