@@ -10,6 +10,7 @@ from veche._inputs import as_count, as_number
 from veche._native import hierarchy as native
 from veche._typing import Floats, Integers, Progress
 from veche._warnings import warn
+from veche.cluster._nearest_row import NearestRow
 from veche.cluster._partition import Partition
 from veche.distance._metric import MetricLike
 from veche.hierarchy._build import link, method_code
@@ -30,7 +31,8 @@ class TreePartition(Partition):
     """
 
     def __init__(self, method: str, labels: Integers, linkage: Floats, objects: Objects) -> None:
-        super().__init__(method, labels, int(labels.max()) + 1)
+        model = objects.metric and NearestRow(objects.values, labels, objects.metric)
+        super().__init__(method, labels, int(labels.max()) + 1, model=model)
         self.linkage = linkage
 
 
