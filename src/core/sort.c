@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "core/random.h"
 
 enum { SHORT_RUN = 24, MOST_BUCKET_BITS = 11 };
 
@@ -96,4 +97,36 @@ bool veche_argsort(veche_call *call, const double *keys, int64_t n, int64_t *ord
         order[i] = entries[i].position;
     veche_release(call, mark);
     return true;
+}
+
+/* Moves the values below the pivot, or also those equal to it, to the front, and counts them.
+ * It swaps every value, which costs less than a branch that cannot be predicted. */
+static inline int64_t partition(double *values, int64_t n, double pivot, bool or_equal) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < n; i++) {
+        const double value = values[i];
+        values[i] = values[count];
+        values[count] = value;
+        count += or_equal ? value <= pivot : value < pivot;
+    }
+    return count;
+}
+
+double veche_select(double *values, int64_t n, int64_t rank) {
+    for (uint64_t turn = 1;; turn++) {
+        const double pivot = values[veche_scramble(turn) % (uint64_t)n];
+        int64_t below = partition(values, n, pivot, false);
+        if (rank < below) {
+            n = below;
+            continue;
+        }
+        if (below == 0) { /* the pivot is the least, and its copies must go for n to shrink */
+            below = partition(values, n, pivot, true);
+            if (rank < below)
+                return pivot;
+        }
+        values += below;
+        n -= below;
+        rank -= below;
+    }
 }
