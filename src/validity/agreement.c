@@ -27,7 +27,9 @@ static int64_t pairs_within(const int64_t *sizes, int64_t count) {
     return pairs;
 }
 
-static double adjusted_rand(const veche_contingency *table) {
+double veche_adjusted_rand_of(const veche_contingency *table) {
+    if (same_partition(table))
+        return 1;
     int64_t in_both = 0;
     for (int64_t c = 0; c < table->n_cells; c++)
         in_both += veche_pair_count(table->cells[c].count);
@@ -58,7 +60,7 @@ veche_status veche_adjusted_rand(veche_context *context, const int64_t *a, const
     veche_call call = veche_begin(context);
     veche_contingency table;
     if (tabulate(&call, a, b, n, score, &table))
-        *score = same_partition(&table) ? 1 : adjusted_rand(&table);
+        *score = veche_adjusted_rand_of(&table);
     return veche_end(&call);
 }
 

@@ -21,4 +21,6 @@ typedef struct {
 bool veche_tabulate(veche_call *call, const int64_t *a, const int64_t *b, int64_t n,
                     veche_contingency *table);
 
+double veche_adjusted_rand_of(const veche_contingency *table);
+
 #endif
