@@ -3,6 +3,7 @@
 #define VECHE_H
 
 #include "veche/assignment.h"
+#include "veche/cluster_distance.h"
 #include "veche/core.h"
 #include "veche/distance.h"
 #include "veche/hierarchy.h"

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "core/memory.h"
 #include "core/team.h"
@@ -122,4 +123,33 @@ bool veche_convert(veche_call *call, const veche_matrix *x, veche_dtype dtype, d
     convert_job job = {*x, veche_alloc(call, count, veche_dtype_size(dtype)), dtype, scale};
     *result = (veche_matrix){job.to, x->rows, x->cols, dtype};
     return veche_parallel(call, veche_loop_of(count, 0.5), convert_chunk, &job);
+}
+
+bool veche_check_rows(veche_call *call, const int64_t *rows, int64_t count, int64_t n) {
+    for (int64_t i = 0; i < count; i++)
+        if (rows[i] < 0 || rows[i] >= n)
+            return veche_invalid(call, "rows lists %" PRId64 ", but there are %" PRId64, rows[i],
+                                 n);
+    return count > 0 || veche_invalid(call, "rows is empty");
+}
+
+typedef struct {
+    const veche_matrix *from;
+    const int64_t *rows;
+    char *to;
+} take_job;
+
+static void take_chunk(void *argument, veche_chunk chunk) {
+    const take_job job = *(const take_job *)argument;
+    const size_t row_bytes = (size_t)job.from->cols * veche_dtype_size(job.from->dtype);
+    for (int64_t i = chunk.begin; i < chunk.end; i++)
+        memcpy(job.to + (size_t)i * row_bytes, veche_row(job.from, job.rows[i]), row_bytes);
+}
+
+bool veche_take_rows(veche_call *call, const veche_matrix *x, const int64_t *rows, int64_t count,
+                     veche_matrix *result) {
+    char *copy = veche_alloc(call, veche_product(count, x->cols), veche_dtype_size(x->dtype));
+    *result = (veche_matrix){copy, count, x->cols, x->dtype};
+    return veche_parallel(call, veche_loop_of(count, 4 + 0.5 * (double)x->cols), take_chunk,
+                          &(take_job){x, rows, copy});
 }

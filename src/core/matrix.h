@@ -29,6 +29,17 @@ static inline const void *veche_row(const veche_matrix *x, int64_t row) {
     return (const char *)x->data + (size_t)(row * x->cols) * veche_dtype_size(x->dtype);
 }
 
+static inline veche_matrix veche_row_range(const veche_matrix *x, int64_t begin, int64_t end) {
+    return (veche_matrix){veche_row(x, begin), end - begin, x->cols, x->dtype};
+}
+
+/* Fails unless `count` is positive and each of the listed rows is one of n. */
+bool veche_check_rows(veche_call *call, const int64_t *rows, int64_t count, int64_t n);
+
+/* A copy of the listed rows. */
+bool veche_take_rows(veche_call *call, const veche_matrix *x, const int64_t *rows, int64_t count,
+                     veche_matrix *result);
+
 /* What one pass over the numbers found. Gaps count toward neither magnitude. */
 typedef struct {
     double largest;  /* magnitude */

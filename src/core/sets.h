@@ -39,4 +39,11 @@ static inline int64_t veche_join_roots(veche_sets sets, int64_t a, int64_t b) {
     return kept;
 }
 
+/* Puts any two items in one set. */
+static inline void veche_unite(veche_sets sets, int64_t a, int64_t b) {
+    const int64_t root_a = veche_find_root(sets, a), root_b = veche_find_root(sets, b);
+    if (root_a != root_b)
+        veche_join_roots(sets, root_a, root_b);
+}
+
 #endif

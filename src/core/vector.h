@@ -241,6 +241,33 @@ INLINE vec vec_sqrt(vec a) {
 
 /* Across the lanes. */
 
+/* a[first], b[first], a[first + 1], b[first + 1], ..., for a constant `first`. */
+INLINE vec vec_interleave(vec a, vec b, int first) {
+#ifdef __clang__
+    vec mixed = a;
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        mixed[i] = i % 2 ? b[first + i / 2] : a[first + i / 2];
+    return mixed;
+#else
+    return __builtin_shuffle(a, b, first + (ivec_iota() >> 1) + (ivec_iota() & 1) * LANES);
+#endif
+}
+
+/* Transposes a square of LANES vectors. */
+INLINE void vec_transpose(vec square[]) {
+    UNROLL
+    for (int round = 0; round < __builtin_ctz(LANES); round++) {
+        vec next[LANES];
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            next[i] = vec_interleave(square[i / 2], square[(i + LANES) / 2], i % 2 * LANES / 2);
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            square[i] = next[i];
+    }
+}
+
 INLINE real vec_sum(vec a) {
 #if defined(__AVX512F__)
     return X86(reduce_add)(a);

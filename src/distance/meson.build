@@ -1,4 +1,6 @@
 sources += files(
+  'cluster_distance.c',
+  'clusters.c',
   'engine.c',
   'kd_tree.c',
   'nearest.c',
@@ -9,3 +11,5 @@ sources += files(
   'whiten.c',
 )
 kernels += files('kd_tree_kernels.c', 'search_kernels.c', 'tile_kernels.c', 'unit_kernels.c')
+kernels += files('tile_kernels.c', 'unit_kernels.c')
+kernels_float64 += files('runs_kernels.c')

@@ -1,4 +1,9 @@
 sources += files(
   'agreement.c',
   'contingency.c',
+  'dunn.c',
+  'fuzzy.c',
+  'precomputed.c',
+  'scatter.c',
+  'silhouette.c',
 )

@@ -22,6 +22,15 @@ static void test_ends_of_arrays(void) {
     CHECK(vec_max_abs(vec_splat(2), vec_splat(-3))[0] == 3);
 }
 
+static void test_transpose(void) {
+    vec square[LANES];
+    for (int i = 0; i < LANES * LANES; i++)
+        square[i / LANES][i % LANES] = (real)i;
+    vec_transpose(square);
+    for (int i = 0; i < LANES * LANES; i++)
+        CHECK(square[i % LANES][i / LANES] == (real)i);
+}
+
 static void test_exp_and_log(void) {
     const double limit = BY_TYPE(700, 86);
     for (int step = -20000; step <= 20000; step++) {
@@ -40,6 +49,7 @@ static void test_exp_and_log(void) {
 /* Apart from main, which must not meet an instruction that the CPU lacks. */
 static __attribute__((noinline)) void run_tests(void) {
     test_ends_of_arrays();
+    test_transpose();
     test_exp_and_log();
 }
 

@@ -1,5 +1,6 @@
 areas = [
   'assignment',
+  'cluster_distance',
   'core',
   'distance',
   'hierarchy',

@@ -55,6 +55,28 @@ def normalized_mutual_info(a: Labels, b: Labels, *, noise: Noise = "warn") -> fl
     return native.normalized_mutual_info(*_both(a, b, noise))
 
 
+@index(higher_is_better=True)
+def matched_accuracy(a: Labels, b: Labels, *, noise: Noise = "warn") -> float:
+    """Find the share of rows that agree, once the clusters are matched one to one at best.
+
+    Parameters
+    ----------
+    a, b, noise
+        As in `adjusted_rand`. The rows of a cluster left without a partner count as errors.
+
+    Returns
+    -------
+    float
+        1 for equal partitions.
+
+    Examples
+    --------
+    >>> matched_accuracy([0, 0, 1, 1], [5, 5, 5, 2])
+    0.75
+    """
+    return native.matched_accuracy(*_both(a, b, noise))
+
+
 def _both(a: Labels, b: Labels, noise: Noise) -> tuple[Integers, Integers]:
     codes = coded(a, noise, "a")
     return codes, coded(b, noise, "b", len(codes))
