@@ -13,6 +13,7 @@ enum {
     VECHE_KD_MOST_ROWS = 1 << 30, /* numbers of rows and clusters share lanes with float32 values */
     VECHE_KD_MOST_DEPTH = 160,    /* a child has at most 7/8 of its parent's rows */
     VECHE_KD_PADDING = 32,        /* NaNs after each column, so that a tile may overrun it */
+    VECHE_KD_FEW_COLUMNS = 8,     /* up to here boxes prune well on any data */
     VECHE_KD_MIXED = -1
 };
 

@@ -24,6 +24,21 @@ typedef struct {
     bool ward; /* a fold s counts as (s - slack) / (the query's share + the target's) */
 } walk_shape;
 
+/* One in each lane. */
+typedef struct {
+    vec distance;
+    ivec row;
+} neighbor;
+
+INLINE ivec comes_before(neighbor a, neighbor b) {
+    return (a.distance < b.distance) | ((a.distance == b.distance) & (a.row < b.row));
+}
+
+INLINE neighbor choose(ivec mask, neighbor if_set, neighbor otherwise) {
+    return (neighbor){vec_select(mask, if_set.distance, otherwise.distance),
+                      ivec_select(mask, if_set.row, otherwise.row)};
+}
+
 /* Nodes put off for later. */
 typedef struct {
     vec bounds[VECHE_KD_MOST_DEPTH * TILE_STRIPS];

@@ -3,10 +3,7 @@
 #include "core/memory.h"
 #include "distance/transform.h"
 
-enum {
-    FEW_COLUMNS = 8,    /* up to here boxes prune well on any data */
-    FEWEST_QUERIES = 96 /* that repay building a tree */
-};
+enum { FEWEST_QUERIES = 96 }; /* that repay building a tree */
 
 static bool is_plain(const veche_formula *formula) {
     return formula->fold == VECHE_FOLD_SQUARES && !formula->weights;
@@ -16,7 +13,7 @@ static bool suits_tree(const veche_space *space) {
     const veche_fold fold = space->formula.fold;
     const int64_t d = space->targets.cols;
     const bool bounded = fold <= VECHE_FOLD_POWERS && fold != VECHE_FOLD_PRODUCTS;
-    return (is_plain(&space->formula) || (bounded && d <= FEW_COLUMNS)) &&
+    return (is_plain(&space->formula) || (bounded && d <= VECHE_KD_FEW_COLUMNS)) &&
            space->queries.rows >= FEWEST_QUERIES && space->targets.rows > 2 * veche_kd_leaf_size(d);
 }
 
@@ -86,7 +83,7 @@ bool veche_make_search(veche_call *call, const veche_space *space, int64_t k,
     const bool same_rows = veche_same_rows(&space->queries, &space->targets);
     int exponent = 0;
     const bool by_tree = suits_tree(space) && find_exponent(space, &exponent);
-    const bool narrow = (by_tree && space->targets.cols <= FEW_COLUMNS) ||
+    const bool narrow = (by_tree && space->targets.cols <= VECHE_KD_FEW_COLUMNS) ||
                         space->queries.rows <= kernels->narrow_batch;
     *search = (veche_search){.formula = space->formula,
                              .targets.matrix = &space->targets,

@@ -6,11 +6,6 @@
 enum { MOST_SORTED = 192 };
 
 typedef struct {
-    vec distance;
-    ivec row;
-} neighbor;
-
-typedef struct {
     walk_stack stack;
     vec folds[BLOCK_ROWS * TILE_STRIPS];
     neighbor lists[MOST_SORTED * TILE_STRIPS]; /* k for each strip */
@@ -25,15 +20,6 @@ static int64_t scratch_size(const veche_search *search) {
     return (int64_t)sizeof(workspace) +
            search->batch * search->targets.matrix->cols * (int64_t)sizeof(real) +
            result_count(search) * (int64_t)(sizeof(double) + sizeof(int32_t));
-}
-
-INLINE ivec comes_before(neighbor a, neighbor b) {
-    return (a.distance < b.distance) | ((a.distance == b.distance) & (a.row < b.row));
-}
-
-INLINE neighbor choose(ivec mask, neighbor if_set, neighbor otherwise) {
-    return (neighbor){vec_select(mask, if_set.distance, otherwise.distance),
-                      ivec_select(mask, if_set.row, otherwise.row)};
 }
 
 /* A lane whose distance is NaN, or comes last, stays as it is. */

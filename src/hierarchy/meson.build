@@ -1,5 +1,7 @@
 sources += files(
   'agglomerate.c',
+  'center_set.c',
+  'centroid.c',
   'divisive.c',
   'genie.c',
   'linkage.c',
@@ -7,11 +9,16 @@ sources += files(
   'ordering.c',
   'scan.c',
   'source.c',
+  'spanning_tree.c',
   'stepwise.c',
   'sweep.c',
   'tree.c',
+  'ward.c',
 )
 kernels += files('source_kernels.c')
-kernels_float64 += files('scan_kernels.c', 'update_kernels.c')
-sources += files('spanning_tree.c')
-kernels_float64 += files('ordering_kernels.c', 'scan_kernels.c', 'update_kernels.c')
+kernels_float64 += files(
+  'center_kernels.c',
+  'ordering_kernels.c',
+  'scan_kernels.c',
+  'update_kernels.c',
+)

@@ -1,0 +1,71 @@
+/* Centroid and median linkage, by a heap of lower bounds (after Mullner, 2011).
+ *
+ * A merge can bring clusters closer here, so only the closest pair of all may merge. Each pair is
+ * the charge of its newer cluster, whose targets can then only disappear: once its partner has
+ * merged, its cost is still a lower bound, and it searches again only if that comes to the top.
+ * A search counts newer clusters double. Ignoring them would let it range far, and counting them
+ * plainly would tie many rows to one growing cluster, to search again whenever that moves.
+ * Time is about O(n log n) in few columns and O(n^2 d) in many; memory is O(n d).
+ */
+#include "core/memory.h"
+#include "hierarchy/center_set.h"
+#include "hierarchy/centers.h"
+
+typedef struct {
+    double cost;
+    int32_t name;
+} entry;
+
+static bool precedes(entry a, entry b) {
+    return (a.cost < b.cost) | ((a.cost == b.cost) & (a.name < b.name));
+}
+
+/* Puts an entry in place of heap[at], or below it. */
+static void sink(entry *heap, int64_t size, int64_t at, entry moved) {
+    for (int64_t child = 2 * at + 1; child < size; at = child, child = 2 * at + 1) {
+        child += child + 1 < size && precedes(heap[child + 1], heap[child]);
+        if (!precedes(heap[child], moved))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+static bool merge_closest_pairs(veche_call *call, const veche_matrix *x, const double *weights,
+                                veche_center_rule rule, veche_merge *merges) {
+    const int64_t mark = veche_mark(call);
+    int64_t size = x->rows;
+    entry *heap = veche_alloc(call, size, sizeof *heap);
+    veche_centers set;
+    if (!heap || !veche_make_centers(call, x, weights, rule, merges, &set) ||
+        !veche_renew_partners(call, &set))
+        return false;
+    for (int64_t slot = size - 1; slot >= 0; slot--)
+        sink(heap, size, slot, (entry){set.clusters[slot].cost, set.tree.rows[slot]});
+
+    while (set.n_clusters > 1) {
+        int32_t name = heap[0].name;
+        if (!veche_is_unmerged(&set, name)) {
+            size--;
+            sink(heap, size, 0, heap[size]);
+            continue;
+        }
+        if (veche_is_unmerged(&set, veche_cluster_named(&set, name)->partner))
+            name = veche_merge_with_partner(&set, name);
+        veche_renew_partner(&set, name);
+        sink(heap, size, 0, (entry){veche_cluster_named(&set, name)->cost, name});
+        if (!veche_tidy_centers(call, &set))
+            return false;
+    }
+    veche_release(call, mark);
+    return true;
+}
+
+bool veche_centroid_merges(veche_call *call, const veche_matrix *x, const double *weights,
+                           veche_merge *merges) {
+    return merge_closest_pairs(call, x, weights, VECHE_CENTERS_CENTROID, merges);
+}
+
+bool veche_median_merges(veche_call *call, const veche_matrix *x, veche_merge *merges) {
+    return merge_closest_pairs(call, x, NULL, VECHE_CENTERS_MEDIAN, merges);
+}
