@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from veche import assignment as assignment
     from veche import cluster as cluster
+    from veche import committee as committee
     from veche import distance as distance
     from veche import hierarchy as hierarchy
     from veche import scaling as scaling
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _MODULES = (
     "assignment",
     "cluster",
+    "committee",
     "distance",
     "hierarchy",
     "scaling",

@@ -1,0 +1,11 @@
+sources += files(
+  'align.c',
+  'assess.c',
+  'ballots.c',
+  'collective_kmeans.c',
+  'consensus.c',
+  'pass.c',
+  'read.c',
+  'synthesis.c',
+)
+kernels_float64 += files('pass_kernels.c')

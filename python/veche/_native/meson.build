@@ -1,6 +1,7 @@
 areas = [
   'assignment',
   'cluster_distance',
+  'committee',
   'core',
   'distance',
   'hierarchy',

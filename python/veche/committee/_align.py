@@ -1,0 +1,52 @@
+"""Renaming one labeling's clusters after another's."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from veche._inputs import as_labels
+from veche._native import committee as native
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from veche.cluster import Partition
+
+
+def align(labels: ArrayLike | Partition, reference: ArrayLike | Partition) -> np.ndarray[Any, Any]:
+    """Rename clusters so that as many rows as possible agree with a reference.
+
+    Parameters
+    ----------
+    labels, reference : array-like of shape (n,) or Partition
+        Labels of any type. Rows that either leaves unassigned (-1, None, NaN) are not counted.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The partition of `labels`, under the reference's names: int64 if those are whole numbers,
+        and otherwise objects. Clusters left over get new numbers, and unassigned rows -1.
+
+    Examples
+    --------
+    >>> align(["b", "b", "a", "a", "c"], [0, 0, 1, 1, 1])
+    array([0, 0, 1, 1, 2])
+    """
+    codes, own_names = as_labels(labels)
+    reference_codes, reference_names = as_labels(reference, "reference", len(codes))
+    aligned = np.empty_like(codes)
+    native.align(codes, reference_codes, aligned)
+
+    names = reference_names.tolist()
+    whole = [int(name) for name in names if _is_whole(name)]
+    first_new = max([-1, *whole]) + 1
+    added = [*range(first_new, first_new + len(own_names) - len(names)), -1]
+    if len(whole) == len(names):
+        return np.array(whole + added, np.int64)[aligned]
+    return np.fromiter(names + added, object)[aligned]
+
+
+def _is_whole(name: Any) -> bool:
+    return isinstance(name, int | float | np.integer) and name % 1 == 0 and abs(name) < 2**62
