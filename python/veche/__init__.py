@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from veche import distance as distance
     from veche import hierarchy as hierarchy
     from veche import scaling as scaling
+    from veche import table as table
     from veche import validity as validity
     from veche._config import __version__ as __version__
     from veche._config import get_include as get_include
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from veche._warnings import DegenerateWarning as DegenerateWarning
     from veche._warnings import VecheWarning as VecheWarning
     from veche.cluster import Partition as Partition
+    from veche.table import read_table as read_table
 
 _MODULES = (
     "assignment",
@@ -29,6 +31,7 @@ _MODULES = (
     "distance",
     "hierarchy",
     "scaling",
+    "table",
     "validity",
 )
 _HOMES = {
@@ -38,6 +41,7 @@ _HOMES = {
     "VecheWarning": "_warnings",
     "__version__": "_config",
     "get_include": "_config",
+    "read_table": "table",
     "show_config": "_config",
 }
 

@@ -1,0 +1,276 @@
+"""Finding the table among a file's records: its header, its rows and what surrounds them.
+
+The columns that mostly hold numbers or dates tell the lines apart: a header has words there, a
+data row has values, and a title or footnote has neither. Every line left out is named in a note.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from veche._typing import Integers
+from veche.table._cells import GAP, any_number, count, fold, is_date, is_number, quote
+from veche.table._records import MAX_COLUMNS, UNIT, Records, cells_of
+from veche.table._values import spread
+
+_HEAD = 100  # lines searched for the header
+_TAIL = 200  # lines searched for the start of a footer
+_REMARK = re.compile(r"#|\*|©|```|(sources?|notes?)\b.*:|\(\d+ rows?\b", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|итого|всего|合计|合計):?")
+_RULE = re.compile(rf"[-=+:| {UNIT}]*(---|===)[-=+:| {UNIT}]*")
+
+
+class Layout(NamedTuple):
+    """Data rows of equal width, their lines, and a name for each column if there is a header."""
+
+    rows: list[str]
+    lines: Integers
+    names: list[str] | None
+
+
+class _Line(NamedTuple):
+    cells: list[str]
+    filled: list[str]
+    n_values: int  # numbers and dates in the columns that usually hold them
+    n_words: int  # other text in those columns
+
+
+class _Shape:
+    """What the rows of a table usually look like."""
+
+    def __init__(self, rows: list[str]) -> None:
+        widest = max(row.count(UNIT) + 1 for row in spread(rows, 100))
+        if widest > MAX_COLUMNS:
+            raise ValueError(f"the table has more than the limit of {MAX_COLUMNS:,} columns")
+        # Titles crowd the top of a short file, so the lower part speaks for the table.
+        lower = rows[min(len(rows) // 3 + 1, len(rows) - 1, _HEAD) :]
+        self.sample = [cells_of(row) for row in spread(lower, max(5, min(100, 5000 // widest)))]
+        sizes = Counter(map(len, self.sample))
+        self.width = max(sizes, key=lambda size: (sizes[size] * min(size, 3), size))
+        self.sample = [cells for cells in self.sample if len(cells) == self.width]
+        self.columns = [
+            [cell for cell in column if not GAP.fullmatch(cell)]
+            for column in zip(*self.sample, strict=True)
+        ]
+        self.valued = [j for j, c in enumerate(self.columns) if 2 * sum(map(_is_value, c)) > len(c)]
+        self.n_filled = float(np.median([sum(map(bool, cells)) for cells in self.sample]))
+
+    def line(self, row: str, *, at_top: bool = False) -> _Line:
+        cells = cells_of(row)
+        filled = [cell for cell in cells if cell]
+        if at_top and len(cells) == self.width - 1 > 1 and not any(map(_is_value, cells)):
+            cells = ["", *cells]  # R leaves out the name of its row names
+        held = [cells[j] for j in self.valued if j < len(cells) and not GAP.fullmatch(cells[j])]
+        n_values = sum(map(_is_value, held))
+        return _Line(cells, filled, n_values, len(held) - n_values)
+
+    def is_sparse(self, line: _Line) -> bool:
+        return len(line.filled) <= self.n_filled / 2
+
+    def is_heading(self, line: _Line) -> bool:
+        if len(line.filled) == 1 and self.n_filled > 2:
+            return False
+        if line.n_values:
+            return line.n_words > line.n_values or self._are_labels(line)
+        return line.n_words > 0
+
+    def _are_labels(self, line: _Line) -> bool:
+        """Tell whether numbers name their columns: years, wavelengths, dates or 0, 1, 2."""
+        held = [j for j in self.valued if j < len(line.cells) and _is_value(line.cells[j])]
+        if all(is_date(line.cells[j]) != is_date(self.columns[j][0]) for j in held):
+            return True
+        labels = np.array([any_number(line.cells[j]) for j in held])
+        if len(held) < 2 or not np.isfinite(labels).all() or len(self.sample) < 2:
+            return False
+        below = [np.array([any_number(cell) for cell in self.columns[j]]) for j in held]
+        if [line.cells[j] for j in held] == [str(j) for j in range(len(held))]:
+            return not all(cell.isdigit() for j in held for cell in self.columns[j])
+        steps = np.diff(labels)
+        are_years = all(re.fullmatch(r"(19|20)\d\d", line.cells[j]) for j in held)
+        is_run = (steps > 0).all() or (steps < 0).all()
+        is_apart = all(
+            not (np.abs(values - label) < abs(label) / 10).any()
+            for label, values in zip(labels, below, strict=True)
+        )
+        is_scale = len(held) > 4 and labels.min() >= 100 and np.ptp(steps) < abs(steps[0]) / 10
+        return bool(
+            is_run and ((are_years and (is_apart or len(held) > 3)) or (is_scale and is_apart))
+        )
+
+
+def find_table(
+    records: Records, header: bool | None, skip_footer: int | None, notes: list[str], *, top: bool
+) -> Layout:
+    """Find the table. With `top`, it is known to start on the first line that is not empty."""
+    rows, lines = without_empty(records, notes)
+    shape = _Shape(rows)
+
+    # A row follows an empty line if more lines lie between it and the last than that one takes.
+    def is_set_off(i: int) -> bool:
+        return i > 0 and lines[i] - lines[i - 1] > 1 + rows[i - 1].count("\n")
+
+    head = [
+        shape.line(row, at_top=True) for row in rows[: max(5, min(_HEAD, 10**5 // shape.width))]
+    ]
+    breaks = [is_set_off(i) for i in range(len(head))]
+    first = 0 if top else _count_titles(shape, head, breaks, len(rows), header)
+    if header is None:
+        header = _is_header(shape, head[first], rows[first + 1 :], int(lines[first]))
+    start = first + header
+    while header and start < len(head) - 1 and not top and _is_units(shape, head[start]):
+        start += 1
+    stop = len(rows) - (skip_footer or 0)
+    if skip_footer is None:
+        stop = _find_footer(shape, rows, start, is_set_off)
+        stop -= stop - start > 2 and _is_total(shape, rows[start:stop], notes)
+    for where, a, b in (
+        ("above the table", 0, first),
+        ("below the header", first + header, start),
+        ("below the table", max(stop, 0), len(rows)),
+    ):
+        if a < b:
+            text = quote(" ".join(filter(None, cells_of(rows[a]))))
+            notes.append(f"Skipped {count(b - a, 'line')} {where}, from line {lines[a]}: {text}.")
+    if stop <= start:
+        raise ValueError("there are no data rows; if the first line is one, pass header=False")
+    names = cells_of(rows[first]) if header else None
+    if names is None:
+        notes.append("There is no header, so the columns are named x1, x2 and so on.")
+    elif len(names) == shape.width - 1 and shape.columns[-1] and _has_row_names(shape):
+        names = ["", *names]
+    width = len(names) if names else shape.width
+    body = Records(rows[start:stop], lines[start:stop], records.separator)
+    return Layout(square(body, width, notes), body.lines, names)
+
+
+def without_empty(records: Records, notes: list[str]) -> tuple[list[str], Integers]:
+    """Leave out and count the lines that hold nothing."""
+    is_filled = [bool(row) and not row.isspace() for row in records.rows]  # UNIT is a space
+    if n_empty := is_filled.count(False):
+        notes.append(f"Skipped {count(n_empty, 'empty line')}.")
+    if n_empty == len(is_filled):
+        raise ValueError("there are no data rows")
+    return list(compress(records.rows, is_filled)), records.lines[is_filled]
+
+
+def square(records: Records, width: int, notes: list[str]) -> list[str]:
+    """Give every row `width` cells, refusing to lose any that is filled."""
+    rows, lines, separator = records
+    short = []
+    for i in [i for i, row in enumerate(rows) if row.count(UNIT) != width - 1]:
+        cells = rows[i].split(UNIT)
+        is_long = any(map(str.strip, cells[width:]))
+        if is_long and separator == "\t" and sum(map(bool, cells)) == width:
+            cells = list(filter(None, cells))  # tabs doubled to line the columns up
+        elif is_long or (separator == " " and len(cells) < width):
+            raise ValueError(
+                f"line {lines[i]} has {count(len(cells), 'cell')}, but the table has {width}; "
+                "quote text that holds the separator, or pass separator= or skip_rows="
+            )
+        elif len(cells) < width:
+            short.append(lines[i])
+        rows[i] = UNIT.join(cells[:width] + [""] * (width - len(cells)))
+    if short:
+        notes.append(f"Gaps complete {count(len(short), 'short row')}, from line {short[0]}.")
+    return rows
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
+
+
+def _has_row_names(shape: _Shape) -> bool:
+    return len({cells[0] for cells in shape.sample}) == len(shape.sample)
+
+
+def _count_titles(
+    shape: _Shape, head: list[_Line], breaks: list[bool], n_rows: int, header: bool | None
+) -> int:
+    """Count the lines above the header, or above the first row if there is no header."""
+    best, best_size, n_data = None, 0, 0
+    for i, line in enumerate(head[: n_rows - 1] if header is not False else []):
+        size = len(set(line.filled)) if len(line.filled) <= shape.width else 1
+        if shape.is_heading(line):
+            # An empty line ends a preamble, even one that holds a small table of its own.
+            starts_anew = breaks[i] and n_data <= (n_rows - i) / 20 and not shape.is_sparse(line)
+            is_fuller = n_data == 0 and size > best_size
+            if is_fuller or (starts_anew and (best is None or line.cells != head[best].cells)):
+                best, best_size, n_data = i, size, 0
+        elif line.n_values and (best is not None or not shape.is_sparse(line)):
+            n_data += not shape.is_sparse(line) or best_size > shape.n_filled / 2
+    if best is not None:
+        return best
+    for i, line in enumerate(head):
+        is_cut_off = len(line.cells) < shape.width or any(breaks[i + 1 : i + 6])
+        is_title = shape.is_sparse(line) and not _is_value(line.filled[0])
+        if not (is_title and (is_cut_off or not shape.valued)):
+            return i
+    return 0
+
+
+def _is_header(shape: _Shape, line: _Line, below: list[str], number: int) -> bool:
+    if not below:
+        return not line.n_values
+    if shape.is_heading(line):
+        return True
+    if line.n_words:
+        raise ValueError(
+            f"line {number} has both words and numbers above columns of numbers; "
+            "pass header=True or header=False"
+        )
+    if line.n_values:
+        return False
+    # Among words alone, a name is what does not come again in its column.
+    sample = [cells_of(row) for row in spread(below, 200)]
+    again = {
+        j for cells in sample for j, cell in enumerate(cells) if [cell] == line.cells[j : j + 1]
+    }
+    return 2 * len([j for j in again if line.cells[j]]) <= len(line.filled) - (shape.width == 1)
+
+
+def _is_units(shape: _Shape, line: _Line) -> bool:
+    if _RULE.fullmatch(UNIT.join(line.cells)):
+        return True
+    words = {line.cells[j] for j in shape.valued if j < len(line.cells)}
+    others = [cell for cell in line.filled if cell not in words and not GAP.fullmatch(cell)]
+    is_bare = shape.width > 1 and all(cell[0] in "([" for cell in others)
+    return line.n_words > 0 and not line.n_values and (is_bare or len(words - {""}) > 2)
+
+
+def _find_footer(
+    shape: _Shape, rows: list[str], start: int, is_set_off: Callable[[int], bool]
+) -> int:
+    """Find the first of the closing lines that hold no data and are marked off from the table."""
+    stop = len(rows)
+    for i in range(len(rows) - 1, max(start, len(rows) - _TAIL), -1):
+        line = shape.line(rows[i])
+        is_remark = len(line.filled) == 1 and bool(_REMARK.match(line.filled[0]))
+        is_prose = line.n_words > 0 and not line.n_values and len(line.cells) != shape.width
+        is_label = not _is_value(line.filled[0])
+        if line.n_values:
+            if not (is_label and len(line.cells) <= shape.width / 2):
+                break
+        elif not (is_remark or is_prose or shape.is_sparse(line)):
+            break
+        is_stub = len(line.cells) == 1 < shape.width and is_label
+        if is_remark or is_prose or is_stub or is_set_off(i):
+            stop = i
+    return stop
+
+
+def _is_total(shape: _Shape, rows: list[str], notes: list[str]) -> bool:
+    """Tell whether the last row is labeled as a total and is the sum of a column."""
+    last = shape.line(rows[-1])
+    if not any(_TOTAL.fullmatch(fold(cell)) for cell in last.filled[:2]):
+        return False
+    for j in shape.valued:
+        cells = (row.split(UNIT, j + 1)[j : j + 1] or [""] for row in rows)
+        *values, total = (any_number(cell.strip()) for (cell,) in cells)
+        if abs(sum(value for value in values if value == value) - total) < abs(total) / 100:
+            return True
+    notes.append("The last row may be a total, but was kept; skip_footer=1 leaves it out.")
+    return False

@@ -1,0 +1,252 @@
+"""The fitted kinds of a table's columns, which turn that table and later ones into numbers."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from veche._typing import Floats
+from veche.table._cells import GAP_AMONG_WORDS, any_number, count, fold, spell
+from veche.table._column import KINDS, Column, find_levels, guess_kind, is_named_as_id
+from veche.table._load import load
+from veche.table._table import Table
+from veche.table._values import Array, Doubt, Style, read_dates, read_numbers
+
+GAP, UNSEEN = -1, -2
+
+
+class Coded(NamedTuple):
+    """A table's used columns as numbers.
+
+    Attributes
+    ----------
+    numbers : ndarray of float64, shape (n, len(schema.numeric))
+        NaN is a gap. Dates are days since 1970.
+    codes : ndarray of int32, shape (n, len(schema.categorical))
+        Positions in each column's ``levels``; -1 is a gap and -2 a level not seen in fitting.
+    """
+
+    numbers: Floats
+    codes: np.ndarray[Any, np.dtype[np.int32]]
+
+
+class Schema:
+    """The kind of each column, fixed by `fit` and applied by `encode`.
+
+    Attributes
+    ----------
+    columns : list of Column
+        Every column of the fitted table.
+    numeric, categorical : list of Column
+        Those in use, in the order of the columns of `Coded`. Dates count as numeric.
+
+    Examples
+    --------
+    >>> schema = Schema.fit({"mass": [3.5, 4.0, 5.5], "sex": ["f", "m", "F "]})
+    >>> schema.encode({"Sex": ["M", "x"], "mass": ["4", ""]}).codes.tolist()
+    [[1], [-2]]
+    """
+
+    def __init__(self, columns: Iterable[Column], style: Style) -> None:
+        self.columns = list(columns)
+        self.numeric = [column for column in self.columns if column.kind in ("numeric", "date")]
+        self.categorical = [column for column in self.columns if column.kind == "categorical"]
+        self._style = style
+
+    def __repr__(self) -> str:
+        return f"<Schema: {', '.join(f'{c.name} ({c.kind})' for c in self.columns)}>"
+
+    @classmethod
+    def fit(
+        cls, table: Any, *, ignore: Iterable[str] = (), types: Mapping[str, str] | None = None
+    ) -> "Schema":
+        """Decide the kind of each column.
+
+        Parameters
+        ----------
+        table : Table, or anything that `load` takes
+            The table.
+        ignore : list of str
+            Columns to leave out.
+        types : dict, optional
+            Kinds that overrule the guesses, by column name.
+
+        Returns
+        -------
+        Schema
+            The decisions.
+
+        Raises
+        ------
+        ValueError
+            If a column of numbers or dates holds a stray word or an infinity, or is ambiguous.
+        """
+        table = load(table)
+        chosen = {table.find(name): kind for name, kind in (types or {}).items()}
+        for name, kind in chosen.items():
+            if kind not in KINDS:
+                raise ValueError(f"the type of {name!r} must be one of {KINDS}, not {kind!r}")
+        for name in [ignore] if isinstance(ignore, str) else ignore:
+            chosen[table.find(name)] = "ignored"
+        codes = sorted({code for codes in table.gap_codes.values() for code in codes})
+        columns = [_fit(table, name, chosen.get(name), codes) for name in table.frame.columns]
+        return cls(columns, table.style)
+
+    def encode(self, table: Any) -> Coded:
+        """Turn a table's used columns into numbers, by the fitted kinds.
+
+        Parameters
+        ----------
+        table : Table, or anything that `load` takes
+            Columns are matched by name, or by position if the table has no header.
+
+        Returns
+        -------
+        Coded
+            The numbers and the level codes.
+        """
+        table = load(table)
+        names = self._match(table)
+        own, fitted = table.style, self._style
+        day_first = fitted.day_first if own.day_first is None else own.day_first
+        style = Style(own.decimal or fitted.decimal, day_first, own.gaps + fitted.gaps)
+        numbers = np.empty((len(table.frame), len(self.numeric)))
+        codes = np.empty((len(table.frame), len(self.categorical)), dtype=np.int32)
+        for j, column in enumerate(self.numeric):
+            numbers[:, j] = _numbers(table, names[column.name], column, style)
+        for j, column in enumerate(self.categorical):
+            codes[:, j] = _codes(table, names[column.name], column, style)
+        return Coded(numbers, codes)
+
+    def to_json(self) -> str:
+        """Write the schema as JSON text. Of the table's cells, it holds only the levels."""
+        columns = [column._asdict() for column in self.columns]
+        return json.dumps({"columns": columns, **self._style._asdict()}, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Schema":
+        """Read what `to_json` wrote, and raise ValueError for anything else."""
+        try:
+            fields = _frozen(json.loads(text))
+            columns = [Column(**_frozen(column)) for column in fields.pop("columns")]
+            style = Style(**fields)
+            is_valid = (
+                all(map(_is_valid, columns))
+                and 0 < len(columns) == len({column.name for column in columns})
+                and style.decimal in (None, ".", ",")
+                and isinstance(style.day_first, bool | None)
+                and _holds(style.gaps, str)
+            )
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            is_valid = False
+        if not is_valid:
+            raise ValueError("the saved description of the columns is damaged; fit the model again")
+        return cls(columns, style)
+
+    def _match(self, table: Table) -> dict[str, str]:
+        """Map the fitted names to the table's."""
+        used = [c for c in self.columns if c.kind in ("numeric", "date", "categorical")]
+        if table.has_header:
+            return {column.name: table.find(column.name) for column in used}
+        names = list(table.frame.columns)
+        for columns in self.columns, [c for c in self.columns if c.kind != "ignored"], used:
+            if len(columns) == len(names):
+                return {column.name: name for column, name in zip(columns, names, strict=True)}
+        raise ValueError(
+            f"{table.name} has {count(len(names), 'column')} and no names to match them by; give "
+            f"it a header, or the {count(len(self.columns), 'column')} of the fitted table in order"
+        )
+
+
+def _fit(table: Table, name: str, kind: str | None, gap_codes: list[float]) -> Column:
+    reason = "as asked"
+    if kind is None:
+        if name in table.doubts and not is_named_as_id(name):
+            message = table.message(name, table.doubts[name])
+            raise ValueError(f"{message}, or ignore the column or give its type")
+        kind, reason = guess_kind(table, name)
+    column = Column(name, kind, reason, int(table.frame[name].isna().sum()))
+    if kind == "categorical":
+        levels, pooled = find_levels(table.frame[name])
+        own_codes = tuple(filter(math.isfinite, table.gap_codes.get(name, ())))
+        return column._replace(levels=levels, pooled=pooled, gap_codes=own_codes)
+    if kind not in ("numeric", "date"):
+        return column
+    values = _numbers(table, name, column, table.style)
+    low = np.fmin.reduce(values)
+    # A code seen in other columns may turn up in this one later.
+    codes = [
+        code for code in gap_codes if code < min(low, 0) or code in table.gap_codes.get(name, ())
+    ]
+    codes = [code for code in codes if math.isfinite(code) and kind == "numeric"]
+    return column._replace(n_gaps=int(np.isnan(values).sum()), gap_codes=tuple(codes))
+
+
+def _numbers(table: Table, name: str, column: Column, style: Style) -> Floats:
+    """Read a column as numbers or days, however the table itself typed it."""
+    values = table.frame[name].to_numpy()
+    is_date = column.kind == "date"
+    if values.dtype.kind not in ("M" if is_date else "fiub"):
+        reading = (read_dates if is_date else read_numbers)(table.cells(name), style)
+        if reading.doubt:
+            raise ValueError(table.message(name, reading.doubt))
+        values = reading.values
+    if is_date:
+        values = (values.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+    numbers: Floats = values.astype(np.float64)
+    numbers[np.isin(numbers, [*column.gap_codes, *map(any_number, style.gaps)])] = np.nan
+    if np.isinf(numbers).any():
+        row = int(np.isinf(numbers).argmax())
+        problem = f"{numbers[row]} is not finite; correct it, or pass gaps=['{numbers[row]}']"
+        raise ValueError(table.message(name, Doubt(row, problem)))
+    return numbers
+
+
+def _codes(table: Table, name: str, column: Column, style: Style) -> Array:
+    """Find each cell's level by its spelling, or else by its value: "1.0" is the level "1"."""
+    last = len(column.levels) - 1
+    levels = {fold(level): min(i, last) for i, level in enumerate(column.levels + column.pooled)}
+    by_number = {any_number(level): code for level, code in levels.items()}
+    gaps = set(map(fold, style.gaps))
+
+    def code_of(cell: str, value: Any) -> int:
+        if (code := levels.get(fold(cell))) is not None and not (pd.isna(value) and cell in gaps):
+            return code
+        number = value if isinstance(value, float) else any_number(cell)
+        is_gap = GAP_AMONG_WORDS.fullmatch(cell) or fold(cell) in gaps or number in column.gap_codes
+        if is_gap or pd.isna(value):
+            return GAP
+        return levels.get(
+            fold(spell(value)), UNSEEN if math.isnan(number) else by_number.get(number, UNSEEN)
+        )
+
+    rows, cells = pd.factorize(table.cells(name))
+    examples = np.empty(len(cells), dtype=np.intp)
+    examples[rows] = np.arange(len(rows))
+    values = table.frame[name].iloc[examples]
+    return np.array([code_of(c.strip(), v) for c, v in zip(cells, values, strict=True)])[rows]
+
+
+def _frozen(fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()
+    }
+
+
+def _holds(items: Any, kind: type) -> bool:
+    return isinstance(items, tuple) and all(isinstance(item, kind) for item in items)
+
+
+def _is_valid(column: Column) -> bool:
+    return (
+        _holds((column.name, column.reason), str)
+        and column.kind in KINDS
+        and isinstance(column.n_gaps, int)
+        and _holds(column.levels, str)
+        and _holds(column.pooled, str)
+        and _holds(column.gap_codes, float)
+        and (bool(column.levels) or not column.pooled)
+    )

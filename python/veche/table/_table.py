@@ -1,0 +1,122 @@
+"""A table as it was read, with a memory of where each cell came from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import NamedTuple
+
+import pandas as pd
+
+from veche._typing import Integers
+from veche.table._cells import fold
+from veche.table._records import UNIT, blocks, parse
+from veche.table._values import Array, Doubt, Style, spelled
+
+
+class Original(NamedTuple):
+    """The rows of a text file or a sheet, and each column's position in them."""
+
+    rows: list[str]
+    width: int
+    positions: list[int]
+
+
+@dataclass(eq=False, repr=False)
+class Table:
+    """A table with typed values, made by `load`.
+
+    Attributes
+    ----------
+    frame : pandas.DataFrame
+        The values. Column names are unique strings.
+    name : str
+        The file's name, or "table".
+    checksum : str or None
+        The SHA-256 of the file.
+    notes : list of str
+        A sentence for each decision that a clean file would not have needed.
+    has_header : bool
+        False if the names x1, x2, ... are ours.
+    """
+
+    frame: pd.DataFrame
+    original: Original | pd.DataFrame
+    name: str = "table"
+    checksum: str | None = None
+    notes: list[str] = field(default_factory=list)
+    has_header: bool = True
+    lines: Integers | None = None
+    style: Style = field(default_factory=Style)
+    unnamed: set[str] = field(default_factory=set)
+    texts: dict[str, Array] = field(default_factory=dict)  # the cells that pandas could not type
+    doubts: dict[str, Doubt] = field(default_factory=dict)
+    gap_codes: dict[str, list[float]] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<Table {self.name!r}: {len(self.frame)} rows, {self.frame.shape[1]} columns>"
+
+    def place(self, row: int) -> str:
+        """Name a row, given its position from 0: "line 12" in a file, otherwise "row 10"."""
+        return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
+
+    def find(self, name: str) -> str:
+        """Find a column: exactly, or else ignoring case, spaces and Unicode form.
+
+        Raises
+        ------
+        ValueError
+            If no column or several match. The message lists near names.
+        """
+        name = str(name)
+        if name in self.frame.columns:
+            return name
+        names = list(self.frame.columns)
+        keys = [fold(other).replace(" ", "") for other in names]
+        key = fold(name).replace(" ", "")
+        matches = [other for other, other_key in zip(names, keys, strict=True) if other_key == key]
+        if len(matches) == 1:
+            return matches[0]
+        near = matches or [names[keys.index(other)] for other in get_close_matches(key, keys)]
+        if near:
+            raise ValueError(f"{self.name} has no column {name!r}; did you mean {listed(near)}?")
+        raise ValueError(f"{self.name} has no column {name!r}; it has {listed(names)}")
+
+    def message(self, name: str, doubt: Doubt) -> str:
+        """Say where a doubt lies and what it is."""
+        return f"{self.name}, {self.place(doubt.row)}, column {name!r}: {doubt.problem}"
+
+    def cells(self, name: str) -> Array:
+        """Give a column as it was spelled, with "" for an empty cell."""
+        if name in self.texts:
+            return self.texts[name]
+        if isinstance(self.original, pd.DataFrame):
+            return spelled(self.original[name])
+        rows, width, positions = self.original
+        position = positions[list(self.frame.columns).index(name)]
+        return parse(rows, width, [position], dtype=object)[position].to_numpy()
+
+    def spelled_blocks(self) -> Iterator[tuple[slice, Sequence[Sequence[str]]]]:
+        """Give runs of rows as they were spelled, column by column."""
+        for block in blocks(*self.frame.shape):
+            if isinstance(self.original, pd.DataFrame):
+                yield block, [spelled(c).tolist() for _, c in self.original.iloc[block].items()]
+            else:
+                rows, width, positions = self.original
+                cells = UNIT.join(rows[block]).split(UNIT)
+                yield block, [cells[position::width] for position in positions]
+
+
+def listed(names: Sequence[str]) -> str:
+    """Quote the first few names."""
+    more = f" and {len(names) - 8} more" if len(names) > 8 else ""
+    return ", ".join(map(repr, names[:8])) + more
+
+
+def unused(name: str, taken: set[str]) -> str:
+    """Add a suffix to a name if it is taken, and take the result."""
+    result, suffix = name, 1
+    while result in taken:
+        suffix += 1
+        result = f"{name}_{suffix}"
+    taken.add(result)
+    return result

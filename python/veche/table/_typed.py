@@ -1,0 +1,241 @@
+"""From the cells of a file or data frame to a Table of typed columns."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from math import isnan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from veche.table import _values
+from veche.table._cells import CODE, any_number, count, number, quote, spell
+from veche.table._gap_codes import find_codes, find_suspect
+from veche.table._layout import Layout
+from veche.table._records import MAX_COLUMNS, UNIT, cells_of, parse
+from veche.table._table import Original, Table, listed, unused
+from veche.table._values import Array, Style, spelled, spread
+
+_PLAIN_GAPS = ("", "NA", "NaN", "nan", "?")
+
+
+def from_layout(
+    layout: Layout, style: Style, separator: str | None, nominal: Sequence[int]
+) -> Table:
+    """Type the columns of a text file or a sheet."""
+    rows, lines, header = layout
+    width = rows[0].count(UNIT) + 1
+    sample = list(zip(*map(cells_of, spread(rows, max(5, min(300, 20000 // width)))), strict=True))
+    # A sheet's numbers are spelled by us, with points.
+    decimal = "." if separator is None else style.decimal or _vote(sample, separator)
+    style = style._replace(decimal=style.decimal or decimal)
+    plain = [j for j in range(width) if j not in nominal and _is_plain(sample[j], decimal)]
+    columns = _parse_columns(rows, width, plain, decimal)
+
+    def is_void(j: int) -> bool:
+        return not (header and header[j]) and not any(sample[j]) and _is_empty(columns[j])
+
+    positions = [j for j in range(width) if not is_void(j)] or [0]
+    if header is None:  # columns are known by position, so only the margins may go
+        positions = list(range(positions[0] if separator is None else 0, positions[-1] + 1))
+    given = [header[j] if header else "" for j in positions]
+    table = _table(given, Original(rows, width, positions), style)
+    table.lines, table.has_header = lines, header is not None
+    if len(positions) < width:
+        table.notes.append(f"Skipped {count(width - len(positions), 'empty column')}.")
+    names = list(table.frame.columns)
+    _fill(
+        table,
+        {name: columns[j] for name, j in zip(names, positions, strict=True)},
+        {names[j] for j in nominal},
+    )
+    return table
+
+
+def from_data(data: Any, style: Style) -> Table:
+    """Type the columns of a data frame, a mapping of columns or an array."""
+    frame = _as_frame(data)
+    if 0 in frame.shape:
+        raise ValueError(f"the table has {len(frame)} rows and {frame.shape[1]} columns")
+    if frame.shape[1] > MAX_COLUMNS:
+        raise ValueError(f"the table has more than the limit of {MAX_COLUMNS:,} columns")
+    has_header = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
+    parts = [name if isinstance(name, tuple) else (name,) for name in frame.columns]
+    given = [" ".join(map(str, part)) for part in parts]
+    if not (has_header or isinstance(data, pd.DataFrame)):
+        given = [""] * len(given)
+    table = _table(given, frame, style)
+    table.has_header = has_header
+    table.original = frame = frame.set_axis(table.frame.columns, axis="columns")
+    _fill(table, {str(name): _native(str(name), column) for name, column in frame.items()}, set())
+    table.frame.index = frame.index
+    return table
+
+
+def _as_frame(data: Any) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame | pd.Series | dict):
+        return pd.DataFrame(data)
+    if hasattr(data, "column_names") or hasattr(data, "columns"):  # Arrow, Polars
+        names = getattr(data, "column_names", data.columns)
+        return pd.DataFrame({name: np.asarray(data[name]) for name in names})
+    if isinstance(data, list | tuple):
+        return pd.DataFrame(list(data))
+    array = np.asanyarray(data)
+    if array.ndim == 0:
+        raise TypeError(f"a table is a path, a data frame or an array, not {type(data).__name__}")
+    if array.ndim > 2:
+        raise ValueError(f"a table has 2 dimensions, but this array has {array.ndim}; reshape it")
+    return pd.DataFrame(array.astype(array.dtype.newbyteorder("="), copy=False))
+
+
+def _native(name: str, column: "pd.Series[Any]") -> Any:
+    """Bring a data frame's column to a NumPy dtype, a Categorical, or text to be read."""
+    kind = column.dtype.kind
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array
+    if kind == "c":
+        raise ValueError(f"column {name!r} is complex; pass its real and imaginary parts")
+    if kind == "M":
+        return pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy()
+    if kind == "m":
+        return pd.to_timedelta(column).to_numpy() / np.timedelta64(1, "D")
+    if kind in "biu" and not column.hasnans:
+        return np.asarray(column.to_numpy())
+    return column.to_numpy(np.float64, na_value=np.nan) if kind in "fiu" else spelled(column)
+
+
+def _table(given: list[str], original: Original | pd.DataFrame, style: Style) -> Table:
+    """Start a table with unique names; a name that was given once stays as it is."""
+    given = [" ".join(name.split()) for name in given]
+    taken, seen, names = set(given), {""}, []
+    for j, name in enumerate(given):
+        names.append(unused(name or f"x{j + 1}", taken) if name in seen else name)
+        seen.add(name)
+    table = Table(pd.DataFrame(columns=names), original, style=style)
+    pairs = list(zip(given, names, strict=True))
+    table.unnamed = {new for old, new in pairs if re.fullmatch(r"|Unnamed: \d+", old)}
+    if renamed := [new for old, new in pairs if old and old != new]:
+        table.notes.append(f"Repeated column names became {listed(renamed)}.")
+    return table
+
+
+def _vote(sample: Iterable[Sequence[str]], separator: str) -> str | None:
+    """Find the decimal mark from the cells that can be read with only one."""
+    votes: Counter[str] = Counter()
+    has_commas = False
+    for cells in sample:
+        marked = [cell for cell in cells[:50] if "," in cell or "." in cell]
+        for cell in marked:
+            marks = [mark for mark in ".," if not isnan(number(cell, mark))]
+            has_commas |= bool(marks) and "," in cell
+            if marks == ["."] or (marks == [","] and "," in cell):
+                votes[marks[0]] += 1
+    if votes["."] != votes[","]:
+        return max(".,", key=votes.__getitem__)
+    return None if has_commas or separator == ";" else "."
+
+
+def _is_plain(cells: Sequence[str], decimal: str | None) -> bool:
+    """Tell whether pandas would read these cells as we do."""
+    if decimal is None and any("." in cell for cell in cells):
+        return False
+    pattern = re.compile(rf"[-+]?[\d{decimal or ''}]+([eE][-+]?\d+)?")
+    is_code = all(map(str.isdigit, filter(None, cells))) and any(map(CODE.fullmatch, cells))
+    return not is_code and all(cell in _PLAIN_GAPS or pattern.fullmatch(cell) for cell in cells)
+
+
+def _parse_columns(
+    rows: list[str], width: int, plain: list[int], decimal: str | None
+) -> dict[int, Array]:
+    """Parse the plain columns as numbers, and as text all those that are not numbers throughout."""
+    columns: dict[int, Array] = {}
+    if plain:
+        options = {"decimal": decimal or ".", "float_precision": "round_trip"}
+        with warnings.catch_warnings(action="ignore"):  # of mixed types, which are read again
+            numbers = parse(rows, width, plain, na_values=_PLAIN_GAPS, **options)
+        columns = {j: numbers[j].to_numpy() for j in plain if numbers[j].dtype.kind in "if"}
+    if rest := [j for j in range(width) if j not in columns]:
+        texts = parse(rows, width, rest, dtype=object)
+        columns |= {j: texts[j].to_numpy() for j in rest}
+    return columns
+
+
+def _is_empty(values: Array) -> bool:
+    return (
+        not any(map(str.strip, values)) if values.dtype == object else bool(pd.isna(values).all())
+    )
+
+
+def _fill(table: Table, columns: dict[str, Any], nominal: set[str]) -> None:
+    """Read the text columns, clear the gap codes, and put the result in the table."""
+    table.texts = {name: values for name, values in columns.items() if values.dtype == object}
+    readings = {
+        name: (_values.read_words if name in nominal else _values.read)(cells, table.style)
+        for name, cells in table.texts.items()
+    }
+    # What one column proves settles the columns that could be read either way.
+    proven = {reading.choice for reading in readings.values()}
+    for option, choices in ("decimal", proven & {".", ","}), ("day_first", proven & {True, False}):
+        if getattr(table.style, option) is None and len(choices) == 1:
+            table.style = table.style._replace(**{option: choices.pop()})
+    for name, reading in readings.items():
+        if reading.doubt and reading.doubt.ambiguous:
+            reading = readings[name] = _values.read(table.texts[name], table.style)
+        if reading.doubt:
+            table.doubts[name] = reading.doubt
+        elif reading.strays is not None:
+            word = quote(table.texts[name][reading.strays.argmax()])
+            table.notes.append(f"{name!r} was read as text, as it has many words such as {word}.")
+        columns[name] = (
+            pd.Categorical(reading.values) if name in nominal else _whole(reading.values)
+        )
+    if table.style.decimal == ",":
+        table.notes.append("The decimal mark is a comma.")
+    if table.style.day_first is not None:
+        table.notes.append(f"Dates put the {'day' if table.style.day_first else 'month'} first.")
+    if markers := sorted({marker for reading in readings.values() for marker in reading.markers}):
+        table.notes.append(f"Cells with {listed(markers)} were read as gaps.")
+    _clear_gap_codes(table, columns)
+    table.frame = pd.DataFrame(columns, copy=False)
+
+
+def _whole(values: Array) -> Array:
+    """Hold whole numbers as integers, as pandas does for a clean file."""
+    is_whole = (
+        values.dtype.kind == "f" and (np.abs(values) < 2**53).all() and not (values % 1).any()
+    )
+    return values.astype(np.int64) if is_whole else values
+
+
+def _clear_gap_codes(table: Table, columns: dict[str, Any]) -> None:
+    numeric = {
+        name: np.asarray(values, dtype=np.float64)
+        for name, values in columns.items()
+        if values.dtype.kind in "fiu"
+    }
+    given = [code for code in map(any_number, table.style.gaps) if not isnan(code)]
+    guess = not (table.style.gaps == ("",) or np.isfinite(given).any())
+    likely = find_codes(numeric)
+    cleared: dict[float, dict[str, int]] = {}
+    for name, values in numeric.items():
+        for code in given + likely.get(name, []) * guess:
+            if (is_code := values == code).any():
+                columns[name] = values = np.where(is_code, np.nan, values)
+                table.gap_codes.setdefault(name, []).append(code)
+                cleared.setdefault(code, {})[name] = int(is_code.sum())
+        kept = {*likely.get(name, []), find_suspect(values)} - {
+            None,
+            *table.gap_codes.get(name, []),
+        }
+        table.notes += [
+            f"{spell(code)} in {name!r} was kept as a number; if it marks a gap, list it in gaps=."
+            for code in kept
+        ]
+    for code, counts in cleared.items():
+        cells = count(sum(counts.values()), "cell")
+        remedy = "" if code in given else "; gaps=[] keeps it as a number"
+        table.notes.append(
+            f"{spell(code)} was read as a gap in {cells} of {listed([*counts])}{remedy}."
+        )
