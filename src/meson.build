@@ -31,7 +31,8 @@ core_kwargs = {
 cpu_levels = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mpopcnt']
-  avx512 = ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mprefer-vector-width=512']
+  avx512 = ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mavx512vnni',
+            '-mprefer-vector-width=512']
   cpu_levels += {'avx2': avx2, 'avx512': avx2 + avx512}
 endif
 

@@ -25,7 +25,8 @@ static veche_cpu detect(void) {
         !has_all(b, bit_AVX2 | bit_BMI | bit_BMI2))
         return VECHE_CPU_BASELINE;
     if (!has_all(saved_state, SAVES_ZMM) ||
-        !has_all(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL))
+        !has_all(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL) ||
+        !has_all(c, bit_AVX512VNNI))
         return VECHE_CPU_AVX2;
     return VECHE_CPU_AVX512;
 }
