@@ -5,6 +5,7 @@
 #include "veche/assignment.h"
 #include "veche/cluster_distance.h"
 #include "veche/committee.h"
+#include "veche/cluster.h"
 #include "veche/core.h"
 #include "veche/distance.h"
 #include "veche/hierarchy.h"

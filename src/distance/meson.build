@@ -5,6 +5,7 @@ sources += files(
   'kd_tree.c',
   'nearest.c',
   'pairwise.c',
+  'screen.c',
   'search.c',
   'space.c',
   'transform.c',
@@ -13,3 +14,4 @@ sources += files(
 kernels += files('kd_tree_kernels.c', 'search_kernels.c', 'tile_kernels.c', 'unit_kernels.c')
 kernels += files('tile_kernels.c', 'unit_kernels.c')
 kernels_float64 += files('runs_kernels.c')
+kernels += files('screen_kernels.c')

@@ -5,6 +5,7 @@ areas = [
   'core',
   'distance',
   'hierarchy',
+  'kmeans',
   'nearest',
   'scaling',
   'validity',

@@ -1,0 +1,242 @@
+#include "cluster/alternate.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "cluster/seeding.h"
+#include "core/labels.h"
+#include "core/memory.h"
+
+enum { WANTED_BLOCKS = 64, PARTIAL_BYTES = 8 << 20, FEWEST_AT_ONCE = 8 };
+
+static const double SHORTEST_BLOCK_NS = 10e3, LONGEST_BLOCK_NS = 10e6;
+static const double STATISTIC_NS = 0.2;   /* to clear one and merge it */
+static const double MERGING_SHARE = 0.03; /* of a block's time, at most */
+
+veche_fit_options veche_default_fit_options(int64_t n_clusters) {
+    return (veche_fit_options){.n_clusters = n_clusters, .n_init = 1, .max_iter = 300, .tol = 1e-4};
+}
+
+static bool check_options(veche_call *call, const veche_fit_options *options,
+                          const veche_matrix *x) {
+    if (!veche_check_n_clusters(call, options->n_clusters, x->rows))
+        return false;
+    if (options->n_clusters > INT32_MAX)
+        return veche_invalid(call, "n_clusters must be below 2^31");
+    if (options->n_init < 1 || options->max_iter < 1)
+        return veche_invalid(call, "n_init and max_iter must be at least 1");
+    if (!(options->tol >= 0))
+        return veche_invalid(call, "tol is %g; it must be at least 0", options->tol);
+    const veche_matrix init = {options->init, options->n_clusters, x->cols, VECHE_FLOAT64};
+    return !options->init || veche_check_matrix(call, &init, "init", 0, NULL);
+}
+
+bool veche_open_fit(veche_call *call, const veche_matrix *x, const veche_fit_options *options,
+                    veche_fit_result *result, int flags, veche_fit *fit) {
+    veche_rows *rows = &fit->rows;
+    veche_stage(call, 0, 0);
+    if (!veche_check_pointer(call, options, "options") ||
+        !veche_check_pointer(call, result, "result") ||
+        !veche_check_pointer(call, result->labels, "labels") ||
+        !veche_view_rows(call, x, options->sample_weight, flags & VECHE_ALLOW_GAPS, rows) ||
+        !check_options(call, options, x))
+        return false;
+    if (rows->count == 0)
+        return veche_invalid(call, "X has nothing but gaps (NaN) in the rows that have weight");
+    if (!(flags & VECHE_UNIT_ROWS))
+        veche_scale_rows(rows, rows->extent);
+    else if (!veche_normalize_rows(call, rows))
+        return false;
+    fit->options = *options;
+    fit->result = result;
+    fit->k = options->n_clusters;
+    if (!options->init)
+        fit->k = veche_count_distinct(call, rows, fit->k);
+    return fit->k > 0;
+}
+
+typedef struct {
+    const veche_method *method;
+    int64_t first_row, n_blocks;
+    int64_t stride; /* whole cache lines, so that threads share none */
+    double *partial, *total;
+} sweep_job;
+
+static void accumulate_block(void *argument, veche_chunk chunk) {
+    const sweep_job *job = argument;
+    double *statistics = job->partial + chunk.index * job->stride;
+    memset(statistics, 0, (size_t)job->stride * sizeof *statistics);
+    chunk.begin += job->first_row;
+    chunk.end += job->first_row;
+    job->method->accumulate(job->method->state, chunk, statistics);
+}
+
+static void merge_blocks(void *argument, veche_chunk chunk) {
+    const sweep_job job = *(const sweep_job *)argument;
+    for (int64_t block = 0; block < job.n_blocks; block++)
+        for (int64_t i = chunk.begin; i < chunk.end; i++)
+            job.total[i] += job.partial[block * job.stride + i];
+}
+
+static int64_t block_rows(int64_t count, const veche_method *method) {
+    const double merging_ns = STATISTIC_NS * (double)method->n_statistics;
+    double ns = fmin(method->row_ns * (double)count / WANTED_BLOCKS, LONGEST_BLOCK_NS);
+    ns = fmax(ns, fmin(merging_ns / MERGING_SHARE, LONGEST_BLOCK_NS));
+    ns = fmax(ns, SHORTEST_BLOCK_NS);
+    return veche_round_up((int64_t)(ns / method->row_ns) + 1, VECHE_ROW_STEP);
+}
+
+/* The blocks run in rounds, which bounds the memory of their statistics and changes no sum. */
+bool veche_sweep_rows(veche_call *call, int64_t count, const veche_method *method,
+                      double *statistics) {
+    const int64_t grain = block_rows(count, method);
+    const int64_t stride = veche_round_up(method->n_statistics, 8);
+    const int64_t at_once = veche_min(veche_ceil_div(count, grain),
+                                      veche_max(PARTIAL_BYTES / 8 / stride, FEWEST_AT_ONCE));
+    sweep_job job = {method, .stride = stride, .total = statistics,
+                     .partial = veche_alloc(call, veche_product(at_once, stride), sizeof(double))};
+    memset(statistics, 0, (size_t)method->n_statistics * sizeof *statistics);
+    for (; job.first_row < count; job.first_row += at_once * grain) {
+        const veche_loop blocks = {veche_min(count - job.first_row, at_once * grain), grain,
+                                   method->row_ns, method->scratch_size};
+        job.n_blocks = veche_chunk_count(blocks);
+        const veche_loop merge =
+            veche_loop_of(method->n_statistics, STATISTIC_NS * (double)job.n_blocks);
+        if (!veche_parallel(call, blocks, accumulate_block, &job) ||
+            !veche_parallel(call, merge, merge_blocks, &job))
+            return false;
+    }
+    veche_free(call, job.partial);
+    return true;
+}
+
+static bool place_given_centers(veche_call *call, const veche_fit *fit,
+                                const veche_method *method) {
+    const veche_rows *rows = &fit->rows;
+    const double farthest = rows->dtype == VECHE_FLOAT32 ? 0x1p50 : 0x1p400;
+    for (int64_t c = 0; c < fit->k; c++)
+        for (int64_t j = 0; j < rows->cols; j++) {
+            double z = fit->options.init[c * rows->cols + j] * rows->scale;
+            if (rows->factors)
+                z = (z - rows->offsets[j]) * rows->factors[j];
+            if (!(fabs(z) <= farthest))
+                return veche_invalid(call,
+                                     "init at row %" PRId64 ", column %" PRId64
+                                     " is out of all proportion to X; start nearer to the data",
+                                     c, j);
+            method->model[c * method->width + j] = z;
+        }
+    return true;
+}
+
+static bool run_start(veche_call *call, const veche_fit *fit, const veche_method *method,
+                      int64_t start, double *statistics, veche_fit_result *run) {
+    const veche_fit_options *options = &fit->options;
+    const double share = options->init ? 1 : 1 / (double)options->n_init;
+    veche_random random = veche_random_stream(options->seed, (uint64_t)start);
+    const bool placed = options->init
+                            ? place_given_centers(call, fit, method)
+                            : veche_seed_centers(call, &fit->rows, fit->k, method->cityblock,
+                                                 &random, method->model, method->width);
+    if (!placed || !method->start(call, method->state) ||
+        !veche_sweep_rows(call, fit->rows.count, method, statistics))
+        return false;
+    while (!run->converged && run->n_iter < options->max_iter) {
+        const double done =
+            share * ((double)start + (double)run->n_iter / (double)options->max_iter);
+        veche_stage(call, done, done);
+        double change;
+        if (!veche_poll(call, 0) || !method->update(call, method->state, statistics, &change) ||
+            (change != 0 && !veche_sweep_rows(call, fit->rows.count, method, statistics)))
+            return false;
+        run->n_iter++;
+        run->converged = change <= options->tol;
+    }
+    return method->objective(call, method->state, statistics, &run->objective);
+}
+
+bool veche_alternate(veche_call *call, const veche_fit *fit, const veche_method *method) {
+    const size_t model_bytes = (size_t)(fit->k * method->width) * sizeof(double);
+    double *best = veche_alloc(call, 1, model_bytes);
+    double *statistics = veche_alloc(call, method->n_statistics, sizeof *statistics);
+    if (!statistics)
+        return false;
+    for (int64_t start = 0; start < (fit->options.init ? 1 : fit->options.n_init); start++) {
+        veche_fit_result run = *fit->result;
+        run.n_iter = 0;
+        run.converged = false;
+        if (!run_start(call, fit, method, start, statistics, &run))
+            return false;
+        if (start == 0 || run.objective < fit->result->objective) {
+            *fit->result = run;
+            memcpy(best, method->model, model_bytes);
+        }
+    }
+    memcpy(method->model, best, model_bytes);
+    veche_free(call, statistics);
+    veche_free(call, best);
+    return true;
+}
+
+/* Sets number[c] for each cluster that is to stay, leaves -1 for the rest, and counts the first. */
+static int64_t number_clusters(const veche_fit *fit, bool drop_unused, int64_t *number) {
+    int64_t count = 0;
+    for (int64_t c = 0; c < fit->k; c++)
+        number[c] = -1;
+    for (int64_t i = 0; i < fit->rows.count && count < fit->k; i++) {
+        const int64_t c = fit->result->labels[veche_source_row(&fit->rows, i)];
+        if (number[c] < 0)
+            number[c] = count++;
+    }
+    if (fit->options.init)
+        count = 0;
+    for (int64_t c = 0; c < fit->k; c++)
+        if (number[c] < 0 ? !drop_unused : fit->options.init != NULL)
+            number[c] = count++;
+    return count;
+}
+
+typedef struct {
+    int64_t *labels;
+    const int64_t *number;
+} relabel_job;
+
+static void relabel_chunk(void *argument, veche_chunk chunk) {
+    const relabel_job job = *(const relabel_job *)argument;
+    for (int64_t i = chunk.begin; i < chunk.end; i++)
+        if (job.labels[i] >= 0)
+            job.labels[i] = job.number[job.labels[i]];
+}
+
+bool veche_close_fit(veche_call *call, const veche_fit *fit, const veche_method *method,
+                     bool drop_unused) {
+    const veche_rows *rows = &fit->rows;
+    veche_fit_result *result = fit->result;
+    const size_t record_bytes = (size_t)method->width * sizeof(double);
+    double *records = veche_alloc(call, fit->k, record_bytes);
+    int64_t *number = veche_alloc(call, fit->k, sizeof *number);
+    if (!number)
+        return false;
+    result->n_clusters = number_clusters(fit, drop_unused, number);
+    memcpy(records, method->model, (size_t)fit->k * record_bytes);
+    bool renumbered = false;
+    for (int64_t c = 0; c < fit->k; c++) {
+        renumbered |= number[c] != c;
+        if (number[c] < 0)
+            continue;
+        const double *record = records + c * method->width;
+        memcpy(method->model + number[c] * method->width, record, record_bytes);
+        if (result->starts)
+            result->starts[number[c]] = c;
+        for (int64_t j = 0; result->centers && j < rows->cols; j++) {
+            const double scaled =
+                rows->factors ? record[j] / rows->factors[j] + rows->offsets[j] : record[j];
+            veche_set(result->centers, rows->x.dtype, number[c] * rows->cols + j,
+                      scaled / rows->scale);
+        }
+    }
+    relabel_job job = {result->labels, number};
+    return !renumbered ||
+           veche_parallel(call, veche_loop_of(rows->x.rows, 0.5), relabel_chunk, &job);
+}

@@ -1,0 +1,64 @@
+#include "cluster/lloyd.h"
+
+#include <float.h>
+
+#include "core/memory.h"
+#include "core/sort.h"
+
+typedef struct {
+    const veche_lloyd *lloyd;
+    double *distances;
+} distance_job;
+
+static void distance_chunk(void *argument, veche_chunk chunk) {
+    const distance_job *job = argument;
+    const veche_assigner *assigner = &job->lloyd->assigner;
+    const veche_assign_kernels *kernels = veche_assign_kernels_for(assigner->rows->dtype);
+    for (int64_t i = chunk.begin; i < chunk.end; i++)
+        job->distances[i] = kernels->distance(
+            assigner, veche_read_row(assigner->rows, i, chunk.scratch), job->lloyd->labels[i]);
+}
+
+double *veche_own_distances(veche_call *call, const veche_lloyd *lloyd) {
+    const veche_rows *rows = lloyd->assigner.rows;
+    distance_job job = {lloyd, veche_alloc(call, rows->count, sizeof(double))};
+    veche_loop loop = veche_loop_of(rows->count, 3 + 0.2 * (double)rows->cols);
+    loop.scratch_size = rows->cols * (int64_t)sizeof(double);
+    return veche_parallel(call, loop, distance_chunk, &job) ? job.distances : NULL;
+}
+
+bool veche_fill_empty_clusters(veche_call *call, veche_lloyd *lloyd, bool *filled) {
+    const veche_rows *rows = lloyd->assigner.rows;
+    const int64_t mark = veche_mark(call), k = lloyd->assigner.k;
+    /* Normalizing a unit row again moves it a little. */
+    const double rounding = 16 * (rows->dtype == VECHE_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
+    const double negligible = lloyd->spherical ? rounding * rounding : 0;
+    int64_t *sizes = veche_alloc_zeroed(call, k, sizeof *sizes);
+    int64_t *order = veche_alloc(call, rows->count, sizeof *order);
+    double *keys = veche_own_distances(call, lloyd);
+    if (!keys)
+        return false;
+    for (int64_t i = 0; i < rows->count; i++) {
+        sizes[lloyd->labels[i]]++;
+        keys[i] = -keys[i];
+    }
+    if (!veche_argsort(call, keys, rows->count, order))
+        return false;
+
+    *filled = false;
+    for (int64_t rank = 0, empty = 0; rank < rows->count; rank++) {
+        while (empty < k && sizes[empty] > 0)
+            empty++;
+        const int64_t i = order[rank];
+        if (empty == k || -keys[i] <= negligible)
+            break;
+        if (sizes[lloyd->labels[i]] > 1) {
+            sizes[lloyd->labels[i]]--;
+            sizes[empty]++;
+            lloyd->labels[i] = (int32_t)empty;
+            *filled = true;
+        }
+    }
+    veche_release(call, mark);
+    return true;
+}

@@ -1,0 +1,227 @@
+/* Lloyd's algorithm (1982) with means, plain or spherical (Dhillon and Modha, 2001).
+ *
+ * Each cluster keeps running sums about an anchor near it, so after the first sweep only the rows
+ * that change cluster are read. Taking rows out cancels digits. The sums therefore record all that
+ * has passed through them, and are made afresh when that dwarfs what is left. With gaps, every
+ * sweep makes them afresh. O(nkd) time a step, and O(kd) memory beside the labels.
+ */
+#include "cluster/means.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "cluster/lloyd.h"
+#include "core/memory.h"
+
+static const double MOST_CANCELLATION = 0x1p16;
+
+typedef struct {
+    veche_lloyd *lloyd;
+    veche_tally_layout layout;
+    int64_t k, d;
+    double *tallies;
+    double *means; /* k x d, less the anchors */
+    double within; /* the sum of squares about the means */
+    bool afresh;   /* a sweep tallies every row, and not only those that move */
+    bool swept;    /* there are statistics that the tallies have not taken in */
+} means_state;
+
+static veche_tally *tally_of(const means_state *state, int64_t c) {
+    return (veche_tally *)(state->tallies + c * state->layout.stride);
+}
+
+/* Of the rows that have a value in column j. */
+static double column_weight(const means_state *state, const veche_tally *tally, int64_t j) {
+    return state->layout.rows->extent.has_gaps ? tally->sums[state->d + j] : tally->weight;
+}
+
+static double length_of(const double *vector, int64_t d) {
+    double squares = 0;
+    for (int64_t j = 0; j < d; j++)
+        squares += vector[j] * vector[j];
+    return sqrt(squares);
+}
+
+static bool start(veche_call *call, void *argument) {
+    means_state *state = argument;
+    veche_lloyd *lloyd = state->lloyd;
+    for (int64_t c = 0, d = state->d; c < state->k; c++) {
+        const double length = lloyd->spherical ? length_of(lloyd->centers + c * d, d) : 1;
+        if (length == 0)
+            return veche_invalid(call,
+                                 "row %" PRId64 " of init is all zeros, so it has no direction", c);
+        for (int64_t at = c * d; at < (c + 1) * d; at++) {
+            veche_move_center(lloyd, at, lloyd->centers[at] / length);
+            state->layout.anchors[at] = lloyd->centers[at];
+        }
+    }
+    veche_set_centers(&lloyd->assigner, lloyd->centers);
+    state->afresh = state->swept = true;
+    return true;
+}
+
+static void accumulate(void *argument, veche_chunk chunk, double *statistics) {
+    const means_state *state = argument;
+    const veche_assigner *assigner = &state->lloyd->assigner;
+    const veche_means_kernels *kernels = veche_means_kernels_for(assigner->rows->dtype);
+    void *buffer = (char *)chunk.scratch + assigner->scratch_size;
+    for (int64_t begin = chunk.begin; begin < chunk.end; begin += VECHE_ROW_STEP) {
+        const int32_t *nearest = veche_assign_step(assigner, begin, chunk.scratch);
+        int32_t *labels = state->lloyd->labels + begin;
+        kernels->move_rows(&state->layout, begin, state->afresh ? NULL : labels, nearest, buffer,
+                           statistics);
+        memcpy(labels, nearest, VECHE_ROW_STEP * sizeof *labels);
+    }
+}
+
+static void tally_as_labeled(void *argument, veche_chunk chunk, double *statistics) {
+    const means_state *state = argument;
+    const veche_means_kernels *kernels = veche_means_kernels_for(state->layout.rows->dtype);
+    for (int64_t begin = chunk.begin; begin < chunk.end; begin += VECHE_ROW_STEP)
+        kernels->move_rows(&state->layout, begin, NULL, state->lloyd->labels + begin, chunk.scratch,
+                           statistics);
+}
+
+/* Sets `means` and `within`, and tells whether the tallies kept enough digits for them. Where a
+ * cluster has no value, its center stays. */
+static bool find_means(means_state *state) {
+    bool accurate = true;
+    state->within = 0;
+    for (int64_t c = 0, d = state->d; c < state->k; c++) {
+        const veche_tally *tally = tally_of(state, c);
+        double within = tally->count > 0 ? tally->squares : 0;
+        for (int64_t j = 0, at = c * d; j < d; j++, at++) {
+            const double weight = column_weight(state, tally, j);
+            const bool known = tally->count > 0 && weight > 0;
+            state->means[at] = known ? tally->sums[j] / weight : NAN;
+            within -= known ? state->means[at] * tally->sums[j] : 0;
+        }
+        state->within += fmax(within, 0);
+        accurate &=
+            tally->count == 0 || (tally->square_traffic <= MOST_CANCELLATION * within &&
+                                  tally->weight_traffic <= MOST_CANCELLATION * tally->weight);
+    }
+    return accurate;
+}
+
+/* Anchors each cluster at its heaviest row, which makes the mean of equal rows exact. */
+static bool tally_afresh(veche_call *call, means_state *state) {
+    const veche_rows *rows = state->layout.rows;
+    const int64_t mark = veche_mark(call), d = state->d;
+    void *buffer = veche_alloc(call, d, sizeof(double));
+    double *heaviest = veche_alloc_zeroed(call, state->k, sizeof *heaviest);
+    if (!heaviest)
+        return false;
+    for (int64_t i = 0; i < rows->count; i++) {
+        const int64_t c = state->lloyd->labels[i];
+        const bool heavier = veche_row_weight(rows, i) > heaviest[c];
+        if (!heavier && !rows->extent.has_gaps)
+            continue;
+        heaviest[c] = veche_row_weight(rows, i);
+        const void *z = veche_read_row(rows, i, buffer);
+        for (int64_t j = 0; j < d; j++)
+            if (!isnan(veche_get(z, rows->dtype, j)))
+                state->layout.anchors[c * d + j] = veche_get(z, rows->dtype, j);
+    }
+    veche_release(call, mark);
+    const veche_method method = {.state = state,
+                                 .n_statistics = state->k * state->layout.stride,
+                                 .row_ns = 3 + 0.3 * (double)d,
+                                 .scratch_size = d * (int64_t)sizeof(double),
+                                 .accumulate = tally_as_labeled};
+    if (!veche_sweep_rows(call, rows->count, &method, state->tallies))
+        return false;
+    find_means(state);
+    return true;
+}
+
+static bool take_in(veche_call *call, means_state *state, const double *statistics) {
+    if (!state->swept)
+        return true;
+    const bool afresh = state->afresh;
+    for (int64_t i = 0, count = state->k * state->layout.stride; i < count; i++)
+        state->tallies[i] = afresh ? statistics[i] : state->tallies[i] + statistics[i];
+    state->swept = false;
+    state->afresh = state->layout.rows->extent.has_gaps;
+    return find_means(state) || tally_afresh(call, state);
+}
+
+static bool has_empty_cluster(const means_state *state) {
+    for (int64_t c = 0; c < state->k; c++)
+        if (tally_of(state, c)->count == 0)
+            return true;
+    return false;
+}
+
+/* Returns the square of the move. Directions that cancel leave a spherical center where it is. */
+static double move_to_mean(means_state *state, int64_t c, double *mean) {
+    const int64_t d = state->d;
+    for (int64_t j = 0; j < d; j++)
+        mean[j] = state->layout.anchors[c * d + j] + state->means[c * d + j];
+    const double length = state->lloyd->spherical ? length_of(mean, d) : 1;
+    double squares = 0;
+    for (int64_t j = 0; j < d && length > 0; j++)
+        if (!isnan(mean[j]))
+            squares += veche_move_center(state->lloyd, c * d + j, mean[j] / length);
+    return squares;
+}
+
+static bool update(veche_call *call, void *argument, const double *statistics, double *change) {
+    means_state *state = argument;
+    veche_lloyd *lloyd = state->lloyd;
+    bool filled = false;
+    if (!take_in(call, state, statistics) ||
+        (has_empty_cluster(state) && !veche_fill_empty_clusters(call, lloyd, &filled)) ||
+        (filled && !tally_afresh(call, state)))
+        return false;
+    double squares = 0;
+    for (int64_t c = 0; c < state->k; c++)
+        squares += move_to_mean(state, c, state->means + state->k * state->d);
+    veche_set_centers(&lloyd->assigner, lloyd->centers);
+    const double variance = state->within / (state->layout.rows->total_weight * (double)state->d);
+    *change = filled ? INFINITY : squares > 0 ? squares / variance : 0;
+    state->swept = *change != 0;
+    return true;
+}
+
+static bool objective(veche_call *call, void *argument, const double *statistics, double *sum) {
+    means_state *state = argument;
+    if (!take_in(call, state, statistics))
+        return false;
+    *sum = state->within;
+    for (int64_t c = 0, d = state->d; c < state->k; c++)
+        for (int64_t j = 0, at = c * d; j < d; j++, at++) {
+            const double miss =
+                state->lloyd->centers[at] - state->layout.anchors[at] - state->means[at];
+            *sum += isnan(miss) ? 0 : column_weight(state, tally_of(state, c), j) * miss * miss;
+        }
+    return true;
+}
+
+bool veche_means_method(veche_call *call, veche_lloyd *lloyd, veche_method *method) {
+    const veche_rows *rows = lloyd->assigner.rows;
+    const int64_t k = lloyd->assigner.k, d = rows->cols;
+    const int64_t stride =
+        (int64_t)(sizeof(veche_tally) / sizeof(double)) + (rows->extent.has_gaps ? 2 * d : d);
+    double *anchors = veche_alloc(call, k * d, sizeof *anchors);
+    double *tallies = veche_alloc(call, k * stride, sizeof *tallies);
+    double *means = veche_alloc(call, (k + 1) * d, sizeof *means);
+    means_state *state = veche_alloc(call, 1, sizeof *state);
+    if (!state)
+        return false;
+    *state = (means_state){lloyd, {rows, anchors, stride}, k, d, tallies, .means = means};
+    *method =
+        (veche_method){.state = state,
+                       .model = lloyd->centers,
+                       .width = d,
+                       .n_statistics = k * stride,
+                       .row_ns = lloyd->assigner.row_ns,
+                       .scratch_size = lloyd->assigner.scratch_size + d * (int64_t)sizeof(double),
+                       .start = start,
+                       .accumulate = accumulate,
+                       .update = update,
+                       .objective = objective};
+    return true;
+}
