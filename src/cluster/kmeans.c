@@ -1,4 +1,6 @@
 /* The public calls of k-means. The algorithm is in means.c, medians.c and assign.c. */
+#include "cluster/kmeans.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -91,8 +93,8 @@ static bool place_all_rows(veche_call *call, const veche_fit *fit, veche_metric_
     return place_rows(call, &rows->x, metric, &centers, order, n_used, fit->result->labels);
 }
 
-static bool kmeans(veche_call *call, const veche_matrix *x, veche_metric_kind metric,
-                   const veche_fit_options *options, veche_fit_result *result) {
+bool veche_fit_kmeans(veche_call *call, const veche_matrix *x, veche_metric_kind metric,
+                      const veche_fit_options *options, veche_fit_result *result) {
     const bool cityblock = metric == VECHE_CITYBLOCK;
     veche_lloyd lloyd = {.spherical = metric == VECHE_COSINE};
     veche_fit fit;
@@ -129,7 +131,7 @@ static bool kmeans(veche_call *call, const veche_matrix *x, veche_metric_kind me
 veche_status veche_kmeans(veche_context *context, const veche_matrix *x, veche_metric_kind metric,
                           const veche_fit_options *options, veche_fit_result *result) {
     veche_call call = veche_begin(context);
-    kmeans(&call, x, metric, options, result);
+    veche_fit_kmeans(&call, x, metric, options, result);
     return veche_end(&call);
 }
 
