@@ -3,14 +3,15 @@
 #define VECHE_H
 
 #include "veche/assignment.h"
+#include "veche/cluster.h"
 #include "veche/cluster_distance.h"
 #include "veche/committee.h"
-#include "veche/cluster.h"
 #include "veche/core.h"
 #include "veche/distance.h"
 #include "veche/hierarchy.h"
 #include "veche/nearest.h"
 #include "veche/scaling.h"
+#include "veche/soft.h"
 #include "veche/validity.h"
 
 #endif

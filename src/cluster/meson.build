@@ -9,3 +9,4 @@ sources += files(
   'seeding.c',
 )
 kernels += files('assign_kernels.c', 'means_kernels.c')
+subdir('soft')

@@ -4,6 +4,7 @@ foreach name : [
   'nearest',
   'hierarchy',
   'scaling',
+  'soft',
   'validity',
 ]
   test(name, executable('test_' + name, f'test_@name@.c', dependencies: veche_dep))

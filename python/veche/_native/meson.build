@@ -8,6 +8,7 @@ areas = [
   'kmeans',
   'nearest',
   'scaling',
+  'soft',
   'validity',
 ]
 

@@ -1,0 +1,202 @@
+/* A mixture's covariances: estimating them, factoring them for the kernels, and reporting them. */
+#include <math.h>
+#include <string.h>
+
+#include "cluster/soft/mixture.h"
+#include "core/memory.h"
+#include "linalg/cholesky.h"
+
+static const double LOG_2_PI = 1.8378770664093453;
+static const double NO_WEIGHT_BIAS = 1e301; /* beyond any distance, yet finite */
+
+/* Shares of a variance: what rounding may hide of it, and the most that is left of a redundant
+ * column's once the earlier columns are known. */
+static const double ROUNDING = 1e-15, REDUNDANT = 1e-10;
+
+static bool is_correlated(const veche_mixture_fit *fit) {
+    return fit->soft.order == VECHE_COVARIANCES;
+}
+
+/* A column of which the component has seen no value keeps the variance of all the rows. */
+static void estimate_variances(const veche_mixture_fit *fit, veche_moments moments,
+                               double *variances) {
+    const int64_t d = fit->soft.fit.rows.cols;
+    double all_squares = 0, all_present = 0;
+    for (int64_t j = 0; j < d; j++) {
+        const double present = moments.present[j], sum = moments.sums[j];
+        const double squares = present > 0 ? moments.squares[j] - sum / present * sum : 0;
+        variances[j] = present > 0 ? fmax(squares, 0) / present : fit->columns.variances[j];
+        all_squares += variances[j] * present;
+        all_present += present;
+    }
+    for (int64_t j = 0; fit->covariance == VECHE_COVARIANCE_SPHERICAL && j < d; j++)
+        variances[j] = all_present > 0 ? all_squares / all_present : 0;
+}
+
+static void estimate_covariance(veche_moments moments, int64_t d, double *covariance) {
+    const double inverse = *moments.mass > 0 ? 1 / *moments.mass : 0;
+    for (int64_t i = 0; i < d; i++)
+        for (int64_t j = 0; j <= i; j++)
+            covariance[i * d + j] =
+                (moments.squares[i * d + j] - moments.sums[i] * inverse * moments.sums[j]) *
+                inverse;
+}
+
+/* The weighted mean of the components' covariances. `pooled` may be the first of them. */
+static void pool(const veche_mixture_fit *fit, double *pooled) {
+    const int64_t d = fit->soft.fit.rows.cols;
+    for (int64_t c = 0; c < fit->soft.fit.k; c++) {
+        const double weight = *veche_component_weight(fit, c),
+                     *own = veche_component_spread(fit, c);
+        for (int64_t i = 0; i < d * d; i++)
+            pooled[i] = (c > 0 ? pooled[i] : 0) + weight * own[i];
+    }
+}
+
+void veche_estimate_spreads(const veche_mixture_fit *fit, const double *statistics) {
+    const int64_t k = fit->soft.fit.k, d = fit->soft.fit.rows.cols;
+    double total = 0;
+    for (int64_t c = 0; c < k; c++)
+        total += *veche_soft_moments(&fit->soft, statistics, c).mass;
+    for (int64_t c = 0; c < k; c++) {
+        const veche_moments moments = veche_soft_moments(&fit->soft, statistics, c);
+        *veche_component_weight(fit, c) = total > 0 ? *moments.mass / total : 1 / (double)k;
+        if (is_correlated(fit))
+            estimate_covariance(moments, d, veche_component_spread(fit, c));
+        else
+            estimate_variances(fit, moments, veche_component_spread(fit, c));
+    }
+    if (fit->covariance != VECHE_COVARIANCE_TIED)
+        return;
+    pool(fit, veche_component_spread(fit, 0));
+    for (int64_t c = 1; c < k; c++)
+        memcpy(veche_component_spread(fit, c), veche_component_spread(fit, 0),
+               (size_t)(d * d) * sizeof(double));
+}
+
+/* The inverse Cholesky factor of covariance + floors. Where rounding has outweighed the floors,
+ * the diagonal is raised until the factor exists. */
+static void whiten(const double *covariance, const double *floors, int64_t d, double *lower,
+                   double *whitener) {
+    for (double raise = 0; raise < 1e30; raise = fmax(100 * raise, ROUNDING)) {
+        memcpy(lower, covariance, (size_t)(d * d) * sizeof *lower);
+        for (int64_t j = 0; j < d; j++)
+            lower[j * d + j] = (fabs(lower[j * d + j]) + floors[j]) * (1 + raise);
+        if (veche_cholesky(lower, d, ROUNDING) == d)
+            break;
+    }
+    veche_invert_lower(lower, d, whitener);
+}
+
+static void whiten_chunk(void *argument, veche_chunk chunk) {
+    const veche_mixture_fit *fit = argument;
+    const int64_t d = fit->soft.fit.rows.cols;
+    for (int64_t c = chunk.begin; c < chunk.end; c++)
+        whiten(veche_component_spread(fit, c), fit->columns.floors, d, chunk.scratch,
+               fit->soft.model.geometry.whiteners + c * d * d);
+}
+
+static bool install_whiteners(veche_call *call, const veche_mixture_fit *fit) {
+    const int64_t k = fit->soft.fit.k, d = fit->soft.fit.rows.cols;
+    const int64_t n_distinct = fit->covariance == VECHE_COVARIANCE_TIED ? 1 : k;
+    veche_loop loop = veche_loop_of(n_distinct, 0.2 * pow((double)d, 3));
+    loop.scratch_size = d * d * (int64_t)sizeof(double);
+    if (!veche_parallel(call, loop, whiten_chunk, (void *)fit))
+        return false;
+    double *whiteners = fit->soft.model.geometry.whiteners;
+    for (int64_t c = n_distinct; c < k; c++)
+        memcpy(whiteners + c * d * d, whiteners, (size_t)loop.scratch_size);
+    return true;
+}
+
+/* A bias covers every column, and the penalty of a column that a row lacks takes its part back. */
+bool veche_install_components(veche_call *call, const veche_mixture_fit *fit) {
+    const veche_soft_model *model = &fit->soft.model;
+    const veche_geometry *geometry = &model->geometry;
+    const int64_t d = fit->soft.fit.rows.cols;
+    veche_install_centers(&fit->soft);
+    if (is_correlated(fit) && !install_whiteners(call, fit))
+        return false;
+    for (int64_t c = 0; c < geometry->k; c++) {
+        const double weight = *veche_component_weight(fit, c);
+        model->biases[c] = weight > 0 ? -2 * log(weight) : NO_WEIGHT_BIAS;
+        for (int64_t j = 0, at = c * d; j < d; j++, at++) {
+            if (!is_correlated(fit))
+                geometry->scales[at] =
+                    1 / sqrt(veche_component_spread(fit, c)[j] + fit->columns.floors[j]);
+            const double scale =
+                is_correlated(fit) ? geometry->whiteners[at * d + j] : geometry->scales[at];
+            geometry->penalties[at] = 2 * log(scale) - LOG_2_PI;
+            model->biases[c] -= geometry->penalties[at];
+        }
+    }
+    return true;
+}
+
+/* Whether the floors supply most of the component's variance in column j, given the earlier ones.
+ */
+static bool is_floored(const veche_mixture_fit *fit, int64_t c, int64_t j) {
+    const int64_t d = fit->soft.fit.rows.cols;
+    if (!is_correlated(fit))
+        return veche_component_spread(fit, c)[j] < fit->columns.floors[j];
+    const double *row = fit->soft.model.geometry.whiteners + (c * d + j) * d;
+    double share = 0;
+    for (int64_t i = 0; i <= j; i++)
+        share += row[i] * row[i] * fit->columns.floors[i];
+    return share > 0.5;
+}
+
+/* The Cholesky factor of the covariance of all the rows, which is within plus between. */
+static double *factor_total(veche_call *call, const veche_mixture_fit *fit) {
+    const int64_t k = fit->soft.fit.k, d = fit->soft.fit.rows.cols;
+    double *mean = veche_alloc_zeroed(call, d, sizeof *mean);
+    double *total = veche_alloc(call, d * d, sizeof *total);
+    if (!total)
+        return NULL;
+    pool(fit, total);
+    const double *centers = fit->soft.model.geometry.centers;
+    for (int64_t i = 0; i < k * d; i++)
+        mean[i % d] += *veche_component_weight(fit, i / d) * centers[i];
+    for (int64_t c = 0; c < k; c++, centers += d)
+        for (int64_t i = 0; i < d; i++)
+            for (int64_t j = 0; j <= i; j++)
+                total[i * d + j] += *veche_component_weight(fit, c) * (centers[i] - mean[i]) *
+                                    (centers[j] - mean[j]);
+    veche_cholesky(total, d, REDUNDANT);
+    return total;
+}
+
+/* A column that adds nothing to the others is flat in every component, and collapses none. */
+bool veche_find_flat(veche_call *call, const veche_mixture_fit *fit, bool *collapsed,
+                     bool *redundant) {
+    const int64_t k = fit->soft.fit.k, d = fit->soft.fit.rows.cols;
+    const double *total = is_correlated(fit) ? factor_total(call, fit) : NULL;
+    if (call->status != VECHE_OK)
+        return false;
+    for (int64_t c = 0; c < k; c++)
+        collapsed[c] = *veche_component_weight(fit, c) == 0;
+    for (int64_t j = 0; j < d; j++) {
+        redundant[j] = fit->columns.variances[j] == 0 ||
+                       (total && total[j * d + j] == 0 && is_floored(fit, 0, j));
+        for (int64_t c = 0; c < k && !redundant[j]; c++)
+            collapsed[c] |= is_floored(fit, c, j);
+    }
+    return true;
+}
+
+void veche_write_covariances(const veche_mixture_fit *fit, double *covariances) {
+    const veche_rows *rows = &fit->soft.fit.rows;
+    const int64_t d = rows->cols,
+                  k = fit->covariance == VECHE_COVARIANCE_TIED ? 1 : fit->soft.fit.k;
+    const int64_t n_columns = fit->covariance == VECHE_COVARIANCE_SPHERICAL ? 1 : d;
+    const bool correlated = is_correlated(fit);
+    for (int64_t c = 0; c < k; c++)
+        for (int64_t i = 0; i < n_columns; i++)
+            for (int64_t j = correlated ? 0 : i; j < (correlated ? d : i + 1); j++) {
+                const int64_t high = veche_max(i, j), low = veche_min(i, j);
+                const double z = veche_component_spread(fit, c)[correlated ? high * d + low : i] +
+                                 (i == j ? fit->columns.floors[j] : 0);
+                *covariances++ =
+                    z / rows->factors[high] / rows->factors[low] / rows->scale / rows->scale;
+            }
+}

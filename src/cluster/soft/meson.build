@@ -1,0 +1,10 @@
+sources += files(
+  'covariances.c',
+  'fuzzy.c',
+  'mixture.c',
+  'mixture_scales.c',
+  'model.c',
+  'soft.c',
+  'unascertained.c',
+)
+kernels_float64 += files('panel_kernels.c')

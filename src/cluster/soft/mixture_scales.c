@@ -1,0 +1,120 @@
+/* The scale of each column, in which a mixture is started and regularized.
+ *
+ * A standard deviation also measures the space between groups: it shrinks the very columns that
+ * separate them, and one outlier inflates it. So it is capped by the length that the column's
+ * values occupy, which is their number times their median spacing.
+ */
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "cluster/soft/mixture.h"
+#include "core/memory.h"
+#include "core/random.h"
+#include "core/sort.h"
+
+enum { MOST_SAMPLED = 512, SPACINGS = 32 };
+
+static const double DEFAULT_FLOOR = 1e-6, LEAST_FLOOR = 1e-14; /* shares of the squared scale */
+static const double NORMAL_LENGTH = 3.15; /* the length that a normal occupies, in deviations */
+static const double LEAST_LENGTH = 1e-12; /* of the deviation */
+
+typedef struct {
+    double median, length; /* the length is infinite if the sample cannot tell it */
+} column_sample;
+
+/* `values` is overwritten, and has room for twice `count`. */
+static bool summarize(veche_call *call, double *values, int64_t count, int64_t *order,
+                      column_sample *sample) {
+    *sample = (column_sample){0, INFINITY};
+    if (count == 0 || !veche_argsort(call, values, count, order))
+        return count == 0;
+    double *distinct = values + count;
+    int64_t n_distinct = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (i == 0 || values[order[i]] > distinct[n_distinct - 1])
+            distinct[n_distinct++] = values[order[i]];
+    sample->median = distinct[n_distinct / 2];
+    const int64_t span = 1 + n_distinct / SPACINGS, n_spans = n_distinct - span;
+    for (int64_t i = 0; i < n_spans; i++)
+        values[i] = distinct[i + span] - distinct[i];
+    if (n_spans > 0)
+        sample->length =
+            veche_select(values, n_spans, n_spans / 2) * (double)n_distinct / (double)span;
+    return true;
+}
+
+static bool sample_column(veche_call *call, const veche_rows *rows, int64_t j,
+                          column_sample *sample) {
+    const int64_t size = veche_min(rows->count, MOST_SAMPLED);
+    double values[2 * MOST_SAMPLED];
+    int64_t order[MOST_SAMPLED], count = 0;
+    for (int64_t i = 0; i < size; i++) {
+        const int64_t row = size == rows->count
+                                ? i
+                                : (int64_t)(veche_scramble((uint64_t)i) % (uint64_t)rows->count);
+        values[count] = veche_at(&rows->x, veche_source_row(rows, row), j) * rows->scale;
+        count += !isnan(values[count]);
+    }
+    return veche_poll(call, 0) && summarize(call, values, count, order, sample);
+}
+
+static void share_mean(double *values, int64_t d) {
+    double mean = 0;
+    for (int64_t j = 0; j < d; j++)
+        mean += values[j] / (double)d;
+    for (int64_t j = 0; j < d; j++)
+        values[j] = mean;
+}
+
+static bool check_floors(veche_call *call, const double *reg_covar, int64_t d) {
+    for (int64_t j = 0; reg_covar && j < d; j++)
+        if (!(reg_covar[j] >= 0) || isinf(reg_covar[j]))
+            return veche_invalid(
+                call, "reg_covar is %g for column %" PRId64 "; it must be finite and at least 0",
+                reg_covar[j], j);
+    return true;
+}
+
+bool veche_scale_for_mixture(veche_call *call, const veche_mixture_options *options,
+                             veche_rows *rows, veche_mixture_columns *columns) {
+    const int64_t d = rows->cols;
+    const bool spherical = options->covariance == VECHE_COVARIANCE_SPHERICAL;
+    double *offsets = veche_alloc(call, d, sizeof *offsets);
+    double *factors = veche_alloc(call, d, sizeof *factors); /* first the squared scales */
+    double *variances = veche_alloc(call, d, sizeof *variances);
+    double *floors = veche_alloc(call, d, sizeof *floors); /* first what they are shares of */
+    if (!floors || !check_floors(call, options->reg_covar, d) ||
+        !veche_row_moments(call, rows, offsets, variances))
+        return false;
+    for (int64_t j = 0; j < d; j++) {
+        column_sample sample;
+        if (!sample_column(call, rows, j, &sample))
+            return false;
+        const double length = fmax(sample.length, LEAST_LENGTH * sqrt(variances[j]));
+        offsets[j] = isinf(length) ? offsets[j] : sample.median;
+        factors[j] = fmin(variances[j], pow(length / NORMAL_LENGTH, 2));
+        floors[j] = fmin(variances[j], length * length);
+    }
+    if (spherical) {
+        share_mean(factors, d);
+        share_mean(floors, d);
+    }
+    for (int64_t j = 0; j < d; j++) {
+        if (factors[j] < DBL_MIN) /* a constant has no scale, and any will do */
+            factors[j] = floors[j] = 1;
+        variances[j] /= factors[j];
+        floors[j] /= factors[j];
+        factors[j] = 1 / sqrt(factors[j]);
+        const double unit = factors[j] * rows->scale;
+        floors[j] = options->reg_covar
+                        ? fmin(fmax(options->reg_covar[j] * unit * unit, LEAST_FLOOR), 1 / DBL_MIN)
+                        : DEFAULT_FLOOR * floors[j];
+    }
+    if (spherical)
+        share_mean(floors, d);
+    rows->offsets = offsets;
+    rows->factors = factors;
+    *columns = (veche_mixture_columns){variances, floors};
+    return true;
+}

@@ -1,0 +1,156 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import entr, logsumexp
+from scipy.stats import norm
+from sklearn.datasets import load_iris
+from sklearn.mixture import GaussianMixture
+
+from support import blobs, three_in_a_row
+from veche import ConvergenceWarning, DegenerateWarning
+from veche.cluster import Partition, gaussian_mixture
+
+TYPES = ["full", "tied", "diag", "spherical"]
+
+
+def precisions(kind, covariances):
+    return np.linalg.inv(covariances) if kind in ("full", "tied") else 1 / covariances
+
+
+@pytest.mark.filterwarnings("ignore:Best performing initialization did not converge")
+@pytest.mark.parametrize("kind", TYPES)
+@pytest.mark.parametrize(
+    ("n", "d", "k", "spread"), [(61, 1, 2, 2), (700, 6, 5, 2), (900, 19, 3, 0.4), (999, 13, 6, 2)]
+)
+def test_steps_match_scikit_learn(kind, n, d, k, spread):
+    X, groups = blobs(n, d, k, spread)
+    X *= np.linspace(1, 3, d)
+    groups[:20] = 0
+    options = {"init": Partition("given", groups, k), "reg_covar": 1e-3, "tol": 0}
+    with pytest.warns(ConvergenceWarning):
+        before, ours = (gaussian_mixture(X, k, kind, max_iter=t, **options) for t in (1, 3))
+    theirs = GaussianMixture(
+        k,
+        covariance_type=kind,
+        reg_covar=1e-3,
+        max_iter=2,
+        tol=0,
+        init_params="random",
+        weights_init=before.weights,
+        means_init=before.centers,
+        precisions_init=precisions(kind, before.covariances),
+    ).fit(X)
+    assert_allclose(ours.weights, theirs.weights_)
+    assert_allclose(ours.centers, theirs.means_)
+    assert_allclose(ours.covariances, theirs.covariances_, atol=1e-10)
+    assert_allclose(ours.memberships, theirs.predict_proba(X), atol=1e-10)
+    assert_allclose(ours.log_density(X + 1), theirs.score_samples(X + 1))
+    assert_allclose(ours.objective, -n * theirs.score(X))
+    assert_allclose(ours.bic, theirs.bic(X))
+    assert_allclose(ours.icl, ours.bic + 2 * entr(ours.memberships).sum())
+
+
+@pytest.mark.parametrize("kind", TYPES)
+def test_iris_is_as_likely_as_in_scikit_learn(kind):
+    X = load_iris().data
+    theirs = GaussianMixture(3, covariance_type=kind, random_state=0).fit(X)
+    for seed in range(10):
+        assert gaussian_mixture(X, 3, kind, random_state=seed).bic <= theirs.bic(X)
+
+
+def test_gaps_are_left_out_of_the_likelihood():
+    X, _ = blobs(500, 5, spread=2)
+    X[::2, 0] = X[::3, 4] = np.nan
+    result = gaussian_mixture(X, 3, "diag", reg_covar=0, tol=1e-13)
+    terms = norm.logpdf(X[:, None], result.centers, np.sqrt(result.covariances))
+    scores = np.nansum(terms, axis=2) + np.log(result.weights)
+    assert_allclose(result.log_density(X), logsumexp(scores, axis=1))
+    assert_allclose(result.objective, -logsumexp(scores, axis=1).sum())
+    masses = result.memberships[:, :, None] * ~np.isnan(X[:, None])
+    variances = np.nansum(masses * (X[:, None] - result.centers) ** 2, axis=0) / masses.sum(axis=0)
+    assert_allclose(result.covariances, variances, rtol=1e-5)
+
+
+@pytest.mark.parametrize("kind", TYPES[:3])
+@pytest.mark.parametrize("units", [1e-4, [1, 1000], [1e-9, 1e9]])
+def test_units_change_neither_the_partition_nor_the_best_k(kind, units):
+    X, groups = three_in_a_row()
+    assert_array_equal(gaussian_mixture(X * units, 3, kind).labels, groups)
+    assert np.argmin([gaussian_mixture(X * units, k, kind).bic for k in (1, 2, 3, 4)]) == 2
+
+
+@pytest.mark.parametrize(("dtype", "shift"), [(np.float32, 2e4), (np.float64, 1.7e9)])
+def test_an_offset_costs_no_variance(dtype, shift):
+    X, _ = three_in_a_row()
+    shifted = gaussian_mixture((X + shift).astype(dtype), 3, "diag")
+    assert_allclose(shifted.covariances, gaussian_mixture(X, 3, "diag").covariances, rtol=1e-2)
+
+
+@pytest.mark.parametrize("kind", TYPES)
+def test_the_space_between_groups_does_not_inflate_them(kind):
+    X, groups = three_in_a_row()
+    far = gaussian_mixture(X + 1e7 * groups[:, None], 3, kind)
+    assert not far.redundant.any()
+    assert_allclose(far.covariances, gaussian_mixture(X, 3, kind).covariances, atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", TYPES[:2])
+@pytest.mark.parametrize("reg_covar", [None, 0])
+def test_a_collinear_column_is_named(kind, reg_covar):
+    X, groups = three_in_a_row()
+    frame = pd.DataFrame({"x": X[:, 0], "twice": 2 * X[:, 0], "y": X[:, 1]}) * 1e6
+    with pytest.warns(DegenerateWarning, match="column twice of X is redundant"):
+        result = gaussian_mixture(frame, 3, kind, reg_covar=reg_covar)
+    assert_array_equal(result.labels, groups)
+    assert result.redundant.tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("kind", TYPES)
+def test_a_constant_column_collapses_nothing(kind):
+    X, groups = three_in_a_row()
+    result = gaussian_mixture(np.insert(X, 1, 0.1, axis=1), 3, kind)
+    assert_array_equal(result.labels, groups)
+    assert result.redundant.tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("kind", TYPES)
+def test_components_on_tied_values_are_flagged(kind):
+    ratings = np.random.default_rng(0).integers(1, 6, (200, 1))
+    assert not gaussian_mixture(ratings, 1, kind).collapsed.any()
+    with pytest.warns(DegenerateWarning, match="collapsed in component 0, 1"):
+        assert gaussian_mixture(ratings, 5, kind).collapsed.all()
+
+
+def test_only_the_flat_component_is_flagged():
+    X, groups = three_in_a_row()
+    X[groups == 1, 1] = X[groups == 1, 0] - 10
+    with pytest.warns(DegenerateWarning, match="component 1:"):
+        assert gaussian_mixture(X, 3).collapsed.tolist() == [False, True, False]
+
+
+def test_a_start_that_no_row_is_near_is_flagged():
+    with pytest.warns(DegenerateWarning, match="component 1:"):
+        result = gaussian_mixture(three_in_a_row()[0], 2, init=[[0, 0], [1e6, 0]])
+    assert result.weights.tolist() == [1, 0]
+    assert_array_equal(result.memberships[:, 1], 0)
+
+
+def test_a_partition_with_unassigned_rows_can_start_a_fit():
+    X, groups = three_in_a_row()
+    start = Partition("given", np.where(np.arange(150) % 2, 2 - groups, -1), 3)
+    assert_array_equal(gaussian_mixture(X + 1e9, 3, init=start).labels, 2 - groups)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"covariance_type": "round"}, "choose one of full"),
+        ({"reg_covar": -1}, "reg_covar is -1"),
+        ({"reg_covar": [1, 2, 3]}, "one value per column"),
+        ({"init": Partition("given", np.zeros(150, int), 1)}, "150 rows into 3 clusters"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        gaussian_mixture(three_in_a_row()[0], 3, **options)
