@@ -9,6 +9,7 @@
 #include "veche/core.h"
 #include "veche/distance.h"
 #include "veche/hierarchy.h"
+#include "veche/mixture_1d.h"
 #include "veche/nearest.h"
 #include "veche/scaling.h"
 #include "veche/soft.h"

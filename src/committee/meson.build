@@ -9,3 +9,4 @@ sources += files(
   'synthesis.c',
 )
 kernels_float64 += files('pass_kernels.c')
+subdir('mixture_1d')

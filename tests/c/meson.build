@@ -3,6 +3,7 @@ foreach name : [
   'distance',
   'nearest',
   'hierarchy',
+  'mixture_1d',
   'scaling',
   'soft',
   'validity',

@@ -7,6 +7,7 @@ areas = [
   'hierarchy',
   'kmeans',
   'nearest',
+  'mixture_1d',
   'scaling',
   'soft',
   'validity',

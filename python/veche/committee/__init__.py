@@ -2,9 +2,15 @@
 
 from veche.committee._align import align
 from veche.committee._consensus import Consensus, consensus
+from veche.committee._features import FeatureMember, feature_members
+from veche.committee._mixture_1d import Mixture1D, mixture_1d
 
 __all__ = [
     "Consensus",
+    "FeatureMember",
+    "Mixture1D",
     "align",
     "consensus",
+    "feature_members",
+    "mixture_1d",
 ]
