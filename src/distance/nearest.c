@@ -19,12 +19,12 @@ static void find_chunk(void *argument, veche_chunk chunk) {
     const veche_dtype dtype = search->targets.matrix->dtype;
     veche_batch batch;
     for (int64_t begin = chunk.begin; begin < chunk.end; begin += search->batch) {
-        batch.count = veche_min(search->batch, chunk.end - begin);
-        for (int64_t q = 0; q < batch.count; q++) {
-            batch.slots[q] = (int32_t)(begin + q);
-            batch.limits[q] = INFINITY;
+        for (int64_t slot = begin; slot < veche_min(begin + search->batch, chunk.end); slot++) {
+            const int64_t to = search->queries.tree.rows[slot] * out.k; /* far from the last one */
+            __builtin_prefetch((char *)out.distances + (size_t)to * veche_dtype_size(dtype), 1);
+            __builtin_prefetch(out.indices + to, 1);
         }
-        veche_search_batch(search, &batch, chunk.scratch);
+        veche_search_run(search, begin, chunk.end, &batch, chunk.scratch);
         for (int64_t q = 0; q < batch.count; q++) {
             const int64_t to = search->queries.tree.rows[begin + q] * out.k;
             for (int64_t i = 0; i < out.k; i++) {

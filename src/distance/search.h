@@ -64,4 +64,15 @@ static inline void veche_search_batch(const veche_search *search, veche_batch *b
     veche_search_kernels_for(search->targets.matrix->dtype)->find(search, batch, scratch);
 }
 
+/* One batch of the slots from `begin`, and below `end`, with no limits. */
+static inline void veche_search_run(const veche_search *search, int64_t begin, int64_t end,
+                                    veche_batch *batch, void *scratch) {
+    batch->count = veche_min(search->batch, end - begin);
+    for (int64_t q = 0; q < batch->count; q++) {
+        batch->slots[q] = (int32_t)(begin + q);
+        batch->limits[q] = INFINITY;
+    }
+    veche_search_batch(search, batch, scratch);
+}
+
 #endif

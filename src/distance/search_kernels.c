@@ -22,16 +22,33 @@ static int64_t scratch_size(const veche_search *search) {
            result_count(search) * (int64_t)(sizeof(double) + sizeof(int32_t));
 }
 
-/* A lane whose distance is NaN, or comes last, stays as it is. */
+/* Shifts each lane's list from the back, until no lane has anything left to move. */
 INLINE void insert(neighbor *list, int64_t k, neighbor found) {
-    ivec moves = comes_before(found, list[k - 1]);
+    neighbor here = list[k - 1];
+    ivec moves = comes_before(found, here);
     int64_t i = k - 1;
     for (; i > 0 && (i % 16 || mask_bits(moves)); i--) {
-        const ivec previous_moves = comes_before(found, list[i - 1]);
-        list[i] = choose(previous_moves, list[i - 1], choose(moves, found, list[i]));
-        moves = previous_moves;
+        const neighbor ahead = list[i - 1];
+        const ivec ahead_moves = comes_before(found, ahead);
+        list[i].distance = vec_min(here.distance, vec_max(ahead.distance, found.distance));
+        list[i].row = ivec_select(ahead_moves, ahead.row, ivec_select(moves, found.row, here.row));
+        here = ahead;
+        moves = ahead_moves;
     }
-    list[i] = choose(moves, found, list[i]);
+    list[i] = choose(moves, found, here);
+}
+
+INLINE vec insert_all(neighbor *restrict list, int64_t k, const neighbor *found, int count) {
+    for (int i = 0; i < count; i++)
+        insert(list, k, found[i]);
+    return list[k - 1].distance;
+}
+
+/* This and offer_to_heaps return each lane's farthest distance. A constant k stays in registers. */
+static vec offer_to_lists(neighbor *list, int64_t k, const neighbor *found, int count) {
+    return k == 1   ? insert_all(list, 1, found, count)
+           : k == 4 ? insert_all(list, 4, found, count)
+                    : insert_all(list, k, found, count);
 }
 
 INLINE bool is_farther(double distance, int32_t row, double other_distance, int32_t other_row) {
@@ -65,15 +82,17 @@ static void sort_heap(double *distances, int32_t *rows, int64_t size) {
     }
 }
 
-/* Offers a target to the heaps of one strip, and returns the farthest distance in each. */
-static vec offer_to_heaps(const veche_batch *batch, int64_t k, int64_t strip, vec found,
-                          int32_t row) {
+static vec offer_to_heaps(const veche_batch *batch, int64_t k, int64_t strip, const neighbor *found,
+                          int count) {
     vec farthest = vec_splat(0);
     for (int64_t lane = 0; lane < veche_min(LANES, batch->count - strip * LANES); lane++) {
         double *distances = batch->distances + (strip * LANES + lane) * k;
         int32_t *rows = batch->rows + (strip * LANES + lane) * k;
-        if (is_farther(distances[0], rows[0], found[lane], row))
-            replace_farthest(distances, rows, k, found[lane], row);
+        for (int i = 0; i < count; i++) {
+            const int32_t row = (int32_t)found[i].row[lane];
+            if (is_farther(distances[0], rows[0], found[i].distance[lane], row))
+                replace_farthest(distances, rows, k, found[i].distance[lane], row);
+        }
         farthest[lane] = (real)distances[0];
     }
     return farthest;
@@ -104,31 +123,31 @@ INLINE vec to_limit(walk_shape shape, const veche_formula *formula, vec distance
 INLINE void offer_block(walk_shape shape, const veche_search *search, const veche_batch *batch,
                         workspace *work, kd_walk *walk, int64_t begin, int64_t count) {
     const int64_t k = search->k;
-    UNROLL
+    const int32_t *rows = search->targets.tree.rows + begin;
+    const int32_t *labels = search->labels ? search->labels + begin : rows;
     for (int s = 0; s < shape.strips; s++) {
         int32_t picked[BLOCK_ROWS], n_picked = 0;
         for (int32_t t = 0; t < count; t++) {
+            vec *fold = &work->folds[t * shape.strips + s];
             picked[n_picked] = t;
-            n_picked += vec_at_most(work->folds[t * shape.strips + s], walk->limit[s]) != 0;
+            n_picked +=
+                (vec_at_most(*fold, walk->limit[s]) & mask_bits(walk->label[s] != labels[t])) != 0;
         }
         if (!n_picked)
             continue;
-        neighbor *list = work->lists + (k <= MOST_SORTED ? s * k : 0);
-        vec farthest = vec_splat(0);
+        neighbor found[BLOCK_ROWS];
         for (int32_t i = 0; i < n_picked; i++) {
-            const int64_t slot = begin + picked[i];
-            const int32_t row = search->targets.tree.rows[slot];
-            vec found =
-                to_distance(shape, walk->formula, work->folds[picked[i] * shape.strips + s]);
-            if (search->labels)
-                found = vec_select(walk->label[s] == search->labels[slot], vec_splat(NAN), found);
-            if (k <= MOST_SORTED)
-                insert(list, k, (neighbor){found, ivec_splat(row)});
-            else
-                farthest = offer_to_heaps(batch, k, s, found, row);
+            const int32_t t = picked[i];
+            const vec distance =
+                to_distance(shape, walk->formula, work->folds[t * shape.strips + s]);
+            found[i] =
+                choose(walk->label[s] != labels[t], (neighbor){distance, ivec_splat(rows[t])},
+                       (neighbor){vec_splat(INFINITY), ivec_splat(VECHE_NO_ROW)});
         }
-        walk->limit[s] =
-            to_limit(shape, walk->formula, k <= MOST_SORTED ? list[k - 1].distance : farthest);
+        const vec farthest = k <= MOST_SORTED
+                                 ? offer_to_lists(work->lists + s * k, k, found, n_picked)
+                                 : offer_to_heaps(batch, k, s, found, n_picked);
+        walk->limit[s] = to_limit(shape, walk->formula, farthest);
     }
 }
 

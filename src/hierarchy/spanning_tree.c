@@ -1,65 +1,98 @@
 /* Boruvka's algorithm (1926): in each round every component takes its shortest edge to another.
  *
  * Edges are ordered by length and then by their two rows, so the tree is unique, and threads may
- * share bounds in any order. Each row starts with a list of its nearest neighbors, which settles
- * most rounds. It searches again only when its list has run out and it could still beat its
+ * share what they find in any order. Each row starts with a list of its nearest neighbors, which
+ * settles most rounds. It searches again only when its list has run out and it could still beat its
  * component's best edge. Time is about O(n log n) in few columns; memory is O(n d).
  */
 #include "hierarchy/spanning_tree.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
-#include "core/sets.h"
+#include "core/memory.h"
 #include "distance/search.h"
 
 enum { LISTED = 4, NONE = -1 };
 
-/* A slot's nearest slots outside its component, nearest first. Where a slot is NONE, the distance
- * is only a lower bound. */
+/* A slot's nearest neighbors when the search began. */
 typedef struct {
     double distances[LISTED];
     int32_t slots[LISTED];
 } neighbor_list;
 
+/* A component is named by one of its slots, its root. */
 typedef struct {
     veche_search search;
     int64_t n;
     int32_t *slot_of; /* per row */
     neighbor_list *lists;
-    int32_t *component; /* per slot; a component is named by its root in `sets` */
-    veche_sets sets;
+    /* Per slot, the nearest slot outside its component. If that is NONE, the length is only a lower
+     * bound. One more length, at n, is infinite. */
+    int32_t *outside;
+    double *lengths;
+    int32_t *component;
+    int32_t *waiting; /* the slots that must search */
+
     int32_t *roots, largest;
     int64_t n_roots;
-    _Atomic double *shortest; /* per root, the shortest edge known to leave it */
-    int32_t *chosen;          /* per root: the slot with that edge; after joining, the new root */
-    int32_t *waiting;         /* the slots that must search */
+    _Atomic int32_t *best; /* per root, the slot with the first edge known to leave it, or n */
+    int32_t *parent, *sizes;
+    veche_merge *edges, last_edge; /* per root, the edge by which it joined another */
 } forest;
 
-static double shortest_from(const forest *self, int64_t slot) {
-    return atomic_load_explicit(&self->shortest[self->component[slot]], memory_order_relaxed);
+static veche_merge edge_from(const forest *self, int64_t slot) {
+    const int32_t *rows = self->search.targets.tree.rows;
+    const int64_t a = rows[slot], b = rows[self->outside[slot]];
+    return (veche_merge){veche_min(a, b), veche_max(a, b),
+                         veche_true_distance(&self->search, self->lengths[slot])};
 }
 
-static void propose(const forest *self, int64_t slot) {
-    const double distance = self->lists[slot].distances[0];
-    double known = shortest_from(self, slot);
-    while (distance < known &&
-           !atomic_compare_exchange_weak(&self->shortest[self->component[slot]], &known, distance))
+static inline bool beats(const forest *self, int64_t slot, int64_t rival) {
+    if (self->lengths[slot] != self->lengths[rival] || rival == self->n)
+        return self->lengths[slot] <= self->lengths[rival];
+    const veche_merge mine = edge_from(self, slot), other = edge_from(self, rival);
+    return mine.a < other.a || (mine.a == other.a && mine.b < other.b);
+}
+
+static inline void propose(const forest *self, int64_t slot) {
+    _Atomic int32_t *best = &self->best[self->component[slot]];
+    int32_t rival = *best;
+    while (beats(self, slot, rival) && !atomic_compare_exchange_weak(best, &rival, (int32_t)slot))
         continue;
 }
 
+static double length_to_beat(const forest *self, int64_t slot) {
+    return self->lengths[self->best[self->component[slot]]];
+}
+
+static void list_chunk(void *argument, veche_chunk chunk) {
+    const forest *self = argument;
+    veche_batch batch;
+    for (int64_t begin = chunk.begin; begin < chunk.end; begin += self->search.batch) {
+        veche_search_run(&self->search, begin, chunk.end, &batch, chunk.scratch);
+        for (int64_t q = 0, slot = begin; q < batch.count; q++, slot++) {
+            neighbor_list *list = &self->lists[slot];
+            for (int64_t i = 0; i < LISTED; i++) {
+                const int64_t found = q * self->search.k + veche_min(i, self->search.k - 1);
+                list->distances[i] = batch.distances[found];
+                list->slots[i] = self->slot_of[batch.rows[found]];
+            }
+            self->outside[slot] = list->slots[0];
+            self->lengths[slot] = list->distances[0];
+            atomic_init(&self->best[slot], (int32_t)slot);
+        }
+    }
+}
+
 static void search_batch(const forest *self, veche_batch *batch, void *scratch) {
-    const int64_t k = self->search.k;
     veche_search_batch(&self->search, batch, scratch);
     for (int64_t q = 0; q < batch->count; q++) {
-        neighbor_list *list = &self->lists[batch->slots[q]];
-        for (int64_t i = 0; i < LISTED; i++) {
-            const int32_t row = i < k ? batch->rows[q * k + i] : VECHE_NO_ROW;
-            list->distances[i] = batch->distances[q * k + veche_min(i, k - 1)];
-            list->slots[i] = row == VECHE_NO_ROW ? NONE : self->slot_of[row];
+        const int32_t slot = batch->slots[q];
+        self->lengths[slot] = batch->distances[q];
+        if (batch->rows[q] != VECHE_NO_ROW) {
+            self->outside[slot] = self->slot_of[batch->rows[q]];
+            propose(self, slot);
         }
-        if (list->slots[0] != NONE)
-            propose(self, batch->slots[q]);
     }
     batch->count = 0;
 }
@@ -70,96 +103,12 @@ static void search_chunk(void *argument, veche_chunk chunk) {
     batch.count = 0;
     for (int64_t i = chunk.begin; i < chunk.end; i++) {
         const int32_t slot = self->waiting[i];
+        const double limit = length_to_beat(self, slot);
         batch.slots[batch.count] = slot;
-        batch.limits[batch.count] = shortest_from(self, slot);
-        batch.count += self->lists[slot].distances[0] <= batch.limits[batch.count];
+        batch.limits[batch.count] = limit;
+        batch.count += self->lengths[slot] <= limit;
         if (batch.count == self->search.batch || (batch.count > 0 && i + 1 == chunk.end))
             search_batch(self, &batch, chunk.scratch);
-    }
-}
-
-/* The largest component sits a round out: it would cost the most, and the others still halve. */
-static bool search_where_needed(veche_call *call, forest *self) {
-    int64_t count = 0;
-    for (int64_t slot = 0; slot < self->n; slot++) {
-        const neighbor_list *list = &self->lists[slot];
-        self->waiting[count] = (int32_t)slot;
-        count += (list->slots[0] == NONE) & (list->distances[0] <= shortest_from(self, slot)) &
-                 (self->component[slot] != self->largest);
-    }
-    return veche_parallel(call, veche_search_loop(&self->search, count), search_chunk, self);
-}
-
-static veche_merge edge_from(const forest *self, int64_t slot) {
-    const int32_t *rows = self->search.targets.tree.rows;
-    const int64_t a = rows[slot], b = rows[self->lists[slot].slots[0]];
-    return (veche_merge){veche_min(a, b), veche_max(a, b),
-                         veche_true_distance(&self->search, self->lists[slot].distances[0])};
-}
-
-static void choose_edges(const forest *self) {
-    for (int64_t i = 0; i < self->n_roots; i++)
-        self->chosen[self->roots[i]] = NONE;
-    for (int64_t slot = 0; slot < self->n; slot++) {
-        const neighbor_list *list = &self->lists[slot];
-        if (list->distances[0] != shortest_from(self, slot) || list->slots[0] == NONE)
-            continue;
-        int32_t *chosen = &self->chosen[self->component[slot]];
-        if (*chosen != NONE) {
-            const veche_merge mine = edge_from(self, slot), rival = edge_from(self, *chosen);
-            if (rival.a < mine.a || (rival.a == mine.a && rival.b < mine.b))
-                continue;
-        }
-        *chosen = (int32_t)slot;
-    }
-}
-
-static void join_components(forest *self, veche_merge *edges) {
-    edges += self->n - self->n_roots;
-    for (int64_t i = 0; i < self->n_roots; i++) {
-        const int32_t root = self->roots[i], slot = self->chosen[root];
-        if (root == self->largest)
-            continue;
-        const int64_t a = veche_find_root(self->sets, root);
-        const int64_t b = veche_find_root(self->sets, self->component[self->lists[slot].slots[0]]);
-        if (a != b) {
-            veche_join_roots(self->sets, a, b);
-            *edges++ = edge_from(self, slot);
-        }
-    }
-    int64_t n_roots = 0, greatest_size = 0;
-    for (int64_t i = 0; i < self->n_roots; i++) {
-        const int32_t root = self->roots[i];
-        self->chosen[root] = (int32_t)veche_find_root(self->sets, root);
-        atomic_store_explicit(&self->shortest[root], INFINITY, memory_order_relaxed);
-        self->roots[n_roots] = root;
-        n_roots += self->chosen[root] == root;
-        if (veche_set_size(self->sets, root) > greatest_size) {
-            greatest_size = veche_set_size(self->sets, root);
-            self->largest = root;
-        }
-    }
-    self->n_roots = n_roots;
-}
-
-static void rename_chunk(void *argument, veche_chunk chunk) {
-    const forest *self = argument;
-    for (int64_t slot = chunk.begin; slot < chunk.end; slot++)
-        self->component[slot] = self->chosen[self->component[slot]];
-}
-
-/* Drops the neighbors that have joined a slot's component, and proposes the next. */
-static void advance_chunk(void *argument, veche_chunk chunk) {
-    const forest *self = argument;
-    for (int64_t slot = chunk.begin; slot < chunk.end; slot++) {
-        neighbor_list *list = &self->lists[slot];
-        while (list->slots[0] != NONE && self->component[list->slots[0]] == self->component[slot]) {
-            memmove(list->distances, list->distances + 1, (LISTED - 1) * sizeof *list->distances);
-            memmove(list->slots, list->slots + 1, (LISTED - 1) * sizeof *list->slots);
-            list->slots[LISTED - 1] = NONE;
-        }
-        if (list->slots[0] != NONE)
-            propose(self, slot);
     }
 }
 
@@ -180,50 +129,149 @@ static void label_nodes(const forest *self) {
     }
 }
 
+/* The largest component sits a round out: it would cost the most, and the others still halve. */
+static bool search_where_needed(veche_call *call, forest *self) {
+    int64_t count = 0;
+    for (int64_t slot = 0; slot < self->n; slot++) {
+        self->waiting[count] = (int32_t)slot;
+        count += (self->outside[slot] == NONE) & (self->component[slot] != self->largest) &
+                 (self->lengths[slot] <= length_to_beat(self, slot));
+    }
+    label_nodes(self);
+    return veche_parallel(call, veche_search_loop(&self->search, count), search_chunk, self);
+}
+
+static int32_t chosen_component(const forest *self, int32_t root) {
+    return root == self->largest ? root : self->component[self->outside[self->best[root]]];
+}
+
+/* Hangs each root on the component that it chose. The order of edges leaves no cycle but that of
+ * two which chose each other, and there the lower stays a root. */
+static void hook_chunk(void *argument, veche_chunk chunk) {
+    forest *self = argument;
+    for (int64_t i = chunk.begin; i < chunk.end; i++) {
+        const int32_t root = self->roots[i], chosen = chosen_component(self, root);
+        const bool stays = (chosen_component(self, chosen) == root) & (root < chosen);
+        self->parent[root] = stays ? root : chosen;
+        if (root != self->largest)
+            *(root < self->n - 1 ? &self->edges[root] : &self->last_edge) =
+                edge_from(self, self->best[root]);
+    }
+}
+
+/* Points each old root at its new one, and keeps the new ones. */
+static void settle_roots(forest *self) {
+    int32_t *parent = self->parent, *sizes = self->sizes;
+    int64_t n_roots = 0;
+    for (int64_t i = 0; i < self->n_roots; i++) {
+        const int32_t old = self->roots[i];
+        int32_t root = parent[parent[parent[old]]]; /* most paths are no longer */
+        if (parent[root] != root) {
+            while (parent[root] != root)
+                root = parent[root];
+            for (int32_t at = old, next; at != root; at = next) {
+                next = parent[at];
+                parent[at] = root;
+            }
+        }
+        parent[old] = root;
+        sizes[root] += sizes[old] & -(root != old);
+        self->roots[n_roots] = old;
+        n_roots += root == old;
+    }
+    self->n_roots = n_roots;
+    self->largest = self->roots[0];
+    for (int64_t i = 0; i < n_roots; i++) {
+        const int32_t root = self->roots[i];
+        atomic_store_explicit(&self->best[root], (int32_t)self->n, memory_order_relaxed);
+        self->largest = sizes[root] > sizes[self->largest] ? root : self->largest;
+    }
+}
+
+static void rename_chunk(void *argument, veche_chunk chunk) {
+    const forest *self = argument;
+    for (int64_t slot = chunk.begin; slot < chunk.end; slot++)
+        self->component[slot] = self->parent[self->component[slot]];
+}
+
+/* Proposes each slot's first listed neighbor that is still outside its component. */
+static void advance_chunk(void *argument, veche_chunk chunk) {
+    const forest *self = argument;
+    const int32_t *component = self->component;
+    for (int64_t slot = chunk.begin; slot < chunk.end; slot++) {
+        if (self->outside[slot] == NONE)
+            continue;
+        const neighbor_list *list = &self->lists[slot];
+        if (self->lengths[slot] > list->distances[LISTED - 1]) { /* from a later search */
+            if (component[self->outside[slot]] == component[slot])
+                self->outside[slot] = NONE;
+            else
+                propose(self, slot);
+            continue;
+        }
+        unsigned foreign = 0;
+        for (int i = 0; i < LISTED; i++)
+            foreign |= (unsigned)(component[list->slots[i]] != component[slot]) << i;
+        const int first = __builtin_ctz(foreign | 1U << (LISTED - 1));
+        self->lengths[slot] = list->distances[first];
+        self->outside[slot] = foreign ? list->slots[first] : NONE;
+        if (foreign)
+            propose(self, slot);
+    }
+}
+
 static void start_chunk(void *argument, veche_chunk chunk) {
     const forest *self = argument;
     for (int64_t slot = chunk.begin; slot < chunk.end; slot++) {
         self->slot_of[self->search.targets.tree.rows[slot]] = (int32_t)slot;
         self->component[slot] = self->roots[slot] = (int32_t)slot;
-        self->lists[slot] = (neighbor_list){.slots = {NONE}};
-        atomic_init(&self->shortest[slot], INFINITY);
+        self->sizes[slot] = 1;
     }
 }
 
+/* Leaves each slot as a component that has chosen its nearest neighbor. */
 static bool start_forest(veche_call *call, const veche_space *space, forest *self) {
-    const int64_t n = space->targets.rows;
-    *self = (forest){.n = n, .n_roots = n, .largest = NONE};
-    if (!veche_make_search(call, space, LISTED, &self->search))
+    const int64_t n = self->n;
+    if (!veche_make_search(call, space, veche_min(LISTED, n - 1), &self->search))
         return false;
     self->slot_of = veche_alloc(call, n, sizeof *self->slot_of);
     self->lists = veche_alloc(call, n, sizeof *self->lists);
+    self->outside = veche_alloc(call, n, sizeof *self->outside);
+    self->lengths = veche_alloc(call, n + 1, sizeof *self->lengths);
     self->search.labels = self->component = veche_alloc(call, n, sizeof *self->component);
-    self->roots = veche_alloc(call, n, sizeof *self->roots);
-    self->shortest = veche_alloc(call, n, sizeof *self->shortest);
-    self->chosen = veche_alloc(call, n, sizeof *self->chosen);
     self->waiting = veche_alloc(call, n, sizeof *self->waiting);
-    return veche_make_sets(call, n, &self->sets) &&
-           veche_parallel(call, veche_loop_of(n, 4), start_chunk, self);
+    self->roots = veche_alloc(call, n, sizeof *self->roots);
+    self->best = veche_alloc(call, n, sizeof *self->best);
+    self->parent = veche_alloc(call, n, sizeof *self->parent);
+    self->sizes = veche_alloc(call, n, sizeof *self->sizes);
+    if (!self->sizes || !veche_parallel(call, veche_loop_of(n, 2), start_chunk, self) ||
+        !veche_parallel(call, veche_search_loop(&self->search, n), list_chunk, self))
+        return false;
+    self->lengths[n] = INFINITY;
+    self->search.k = 1;
+    return true;
 }
 
 bool veche_spanning_tree(veche_call *call, const veche_space *space, veche_merge *edges) {
     const int64_t mark = veche_mark(call), n = space->targets.rows;
+    if (n < 2)
+        return true;
     veche_space own = *space;
     own.queries = own.targets;
-    forest self;
+    forest self = {.n = n, .n_roots = n, .largest = NONE, .edges = edges};
     if (!start_forest(call, &own, &self))
         return false;
-    while (self.n_roots > 1) {
-        if (!search_where_needed(call, &self))
-            return false;
-        self.search.k = 1;
-        choose_edges(&self);
-        join_components(&self, edges);
-        if (!veche_parallel(call, veche_loop_of(n, 0.5), rename_chunk, &self) ||
-            !veche_parallel(call, veche_loop_of(n, 3), advance_chunk, &self))
-            return false;
-        label_nodes(&self);
+    while (veche_parallel(call, veche_loop_of(self.n_roots, 5), hook_chunk, &self)) {
+        settle_roots(&self);
+        if (self.n_roots == 1) {
+            if (self.roots[0] < n - 1) /* the last root took no edge, so its place is free */
+                edges[self.roots[0]] = self.last_edge;
+            break;
+        }
+        veche_parallel(call, veche_loop_of(n, 0.5), rename_chunk, &self);
+        veche_parallel(call, veche_loop_of(n, 3), advance_chunk, &self);
+        search_where_needed(call, &self);
     }
     veche_release(call, mark);
-    return true;
+    return call->status == VECHE_OK;
 }
