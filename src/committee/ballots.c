@@ -102,6 +102,13 @@ int64_t veche_find_references(const veche_ballots *ballots, int64_t n_clusters, 
     return count;
 }
 
+int64_t veche_most_clusters(const veche_ballots *ballots) {
+    int64_t most = 0;
+    for (int64_t t = 0; t < ballots->n_voters; t++)
+        most = veche_max(most, ballots->voters[t].n_clusters);
+    return most;
+}
+
 void veche_voter_labels(const veche_voter *voter, int64_t n_rows, int64_t *labels) {
     for (int64_t i = 0; i < n_rows; i++)
         labels[i] = voter->codes[i] - 1;

@@ -60,6 +60,8 @@ static inline int64_t veche_search_size(int64_t n_clusters) {
 int64_t veche_find_references(const veche_ballots *ballots, int64_t n_clusters, int64_t most,
                               int64_t *found);
 
+int64_t veche_most_clusters(const veche_ballots *ballots);
+
 /* A voter's codes as labels. */
 void veche_voter_labels(const veche_voter *voter, int64_t n_rows, int64_t *labels);
 

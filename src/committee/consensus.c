@@ -7,12 +7,16 @@
 #include "core/labels.h"
 #include "core/memory.h"
 
+enum { TRIAL_ROWS = 1000 };
+
+static const double MAJORITY = 0.5 + 1e-9; /* an exact half may round up */
+
 veche_consensus_options veche_consensus_defaults(void) {
     return (veche_consensus_options){.max_iter = 300};
 }
 
 static bool check_options(veche_call *call, const veche_consensus_options *options, int64_t n) {
-    if ((unsigned)options->method > VECHE_CONSENSUS_KMEANS ||
+    if ((unsigned)options->method > VECHE_CONSENSUS_BIPARTITE ||
         (unsigned)options->functional > VECHE_FUNCTIONAL_ABSOLUTE ||
         (unsigned)options->step > VECHE_STEP_BOUND)
         return veche_invalid(call, "the method, the functional or the step is unknown");
@@ -54,7 +58,8 @@ static void restore_silent_rows(const int64_t *rows, int64_t count, int64_t n, i
         labels[i] = count > 0 && rows[count - 1] == i ? labels[--count] : -1;
 }
 
-static double weight_with_count(const veche_ballots *ballots, int64_t least, int64_t most) {
+/* The weight of the voters whose number of clusters lies in a range. */
+static double weight_within(const veche_ballots *ballots, int64_t least, int64_t most) {
     double weight = 0;
     for (int64_t t = 0; t < ballots->n_voters; t++)
         if (ballots->voters[t].n_clusters >= least && ballots->voters[t].n_clusters <= most)
@@ -62,51 +67,122 @@ static double weight_with_count(const veche_ballots *ballots, int64_t least, int
     return weight;
 }
 
-static bool choose_n_clusters(veche_call *call, const veche_ballots *ballots,
-                              veche_consensus_options *options, int64_t *labels) {
-    (void)call, (void)labels;
-    options->n_clusters = veche_min(ballots->voters[0].n_clusters, ballots->n_rows);
-    return true;
+/* The number of clusters of a majority, or 0. */
+static int64_t usual_n_clusters(const veche_ballots *ballots) {
+    for (int64_t t = 0; t < ballots->n_voters; t++) {
+        const int64_t k = ballots->voters[t].n_clusters;
+        if (weight_within(ballots, k, k) > MAJORITY)
+            return k;
+    }
+    return 0;
 }
 
-static veche_consensus_method choose_method(const veche_ballots *ballots, int64_t k) {
-    return weight_with_count(ballots, k, k) > 0.999 ? VECHE_CONSENSUS_SYNTHESIS
-                                                    : VECHE_CONSENSUS_KMEANS;
+/* The voters' mean agreement with a trial's labels. */
+static double approval(veche_call *call, const veche_ballots *ballots,
+                       veche_consensus_result *trial) {
+    double mean = 0;
+    const bool assessed = veche_assess(call, ballots, trial);
+    for (int64_t t = 0; assessed && t < ballots->n_voters; t++)
+        mean += ballots->voters[t].weight * trial->agreement[ballots->voters[t].position];
+    return mean;
 }
 
-static bool is_unanimous(const veche_ballots *ballots) {
-    const veche_voter *voters = ballots->voters;
-    for (int64_t t = 1; t < ballots->n_voters; t++)
-        if (memcmp(voters[t].codes, voters[0].codes, (size_t)ballots->n_rows * sizeof(uint16_t)) !=
-            0)
+/* Synthesis suits voters that have k clusters, and the bipartite cut those that have many more.
+ * For any others it returns VECHE_CONSENSUS_AUTO. */
+static veche_consensus_method evident_method(const veche_ballots *ballots, int64_t k) {
+    if (weight_within(ballots, 0, k - 1) + weight_within(ballots, k + 1, INT64_MAX) == 0)
+        return VECHE_CONSENSUS_SYNTHESIS;
+    return weight_within(ballots, 2 * k, INT64_MAX) > MAJORITY ? VECHE_CONSENSUS_BIPARTITE
+                                                               : VECHE_CONSENSUS_AUTO;
+}
+
+/* Settles the number of clusters and the method, where they are open, by trials on a sample. */
+static bool complete_options(veche_call *call, const veche_ballots *ballots,
+                             veche_consensus_options *options, int64_t *labels) {
+    if (options->n_clusters == 0)
+        options->n_clusters = usual_n_clusters(ballots);
+    options->n_clusters = veche_min(options->n_clusters, ballots->n_rows);
+    if (options->n_clusters && !options->method)
+        options->method = evident_method(ballots, options->n_clusters);
+    if (options->n_clusters && options->method)
+        return true;
+
+    veche_ballots sample;
+    veche_consensus_result trial = {
+        .labels = labels, .agreement = veche_alloc(call, ballots->n_members, sizeof(double))};
+    if (!veche_sample_rows(call, ballots, TRIAL_ROWS, options->seed, &sample) ||
+        !veche_accumulate_evidence(call, &sample, options, &trial))
+        return false;
+    if (options->n_clusters == 0)
+        options->n_clusters = trial.n_clusters;
+    if (!options->method)
+        options->method = evident_method(ballots, options->n_clusters);
+    if (options->method)
+        return true;
+
+    const double of_coassociation = approval(call, &sample, &trial);
+    trial.n_clusters = options->n_clusters;
+    if (!veche_synthesize(call, &sample, options, &trial))
+        return false;
+    options->method = approval(call, &sample, &trial) >= of_coassociation
+                          ? VECHE_CONSENSUS_SYNTHESIS
+                          : VECHE_CONSENSUS_COASSOCIATION;
+    return call->status == VECHE_OK;
+}
+
+/* Whether two voters' likeliest clusters differ only in name. `partner` has room for 2 (k + 1). */
+static bool same_partition(const veche_voter *a, const veche_voter *b, int64_t n, int64_t k,
+                           int64_t *partner) {
+    if (a->n_clusters != k || b->n_clusters != k)
+        return false;
+    int64_t *of_a = memset(partner, 0, 2 * (size_t)(k + 1) * sizeof *partner), *of_b = of_a + k + 1;
+    for (int64_t i = 0; i < n; i++) {
+        const uint16_t in_a = a->codes[i], in_b = b->codes[i];
+        if (of_a[in_a] == 0 && of_b[in_b] == 0) {
+            of_a[in_a] = in_b;
+            of_b[in_b] = in_a;
+        }
+        if (in_a == 0 || in_b == 0 || of_a[in_a] != in_b)
             return false;
+    }
     return true;
+}
+
+/* Distances between soft votes could move a row on which all members agree. */
+static void restore_unanimity(const veche_ballots *ballots, int64_t k, int64_t *workspace,
+                              veche_consensus_result *result) {
+    const veche_voter *first = ballots->voters;
+    for (int64_t t = 0; t < ballots->n_voters; t++)
+        if (!same_partition(first, first + t, ballots->n_rows, k, workspace))
+            return;
+    veche_voter_labels(first, ballots->n_rows, result->labels);
+    if (result->method == VECHE_CONSENSUS_KMEANS)
+        result->objective = NAN; /* it belonged to other labels */
 }
 
 static bool run_method(veche_call *call, const veche_ballots *ballots,
                        veche_consensus_options options, veche_consensus_result *result) {
-    static veche_method *const methods[] = {
+    static veche_consensus_fn *const methods[] = {
         [VECHE_CONSENSUS_SYNTHESIS] = veche_synthesize,
         [VECHE_CONSENSUS_KMEANS] = veche_collective_kmeans,
+        [VECHE_CONSENSUS_COASSOCIATION] = veche_accumulate_evidence,
+        [VECHE_CONSENSUS_BIPARTITE] = veche_cut_bipartite,
     };
-    const int64_t n = ballots->n_rows;
-    options.n_clusters = veche_min(options.n_clusters, n);
-    if (options.n_clusters == 0 && !choose_n_clusters(call, ballots, &options, result->labels))
+    if (options.method != VECHE_CONSENSUS_COASSOCIATION &&
+        !complete_options(call, ballots, &options, result->labels))
         return false;
-    result->method = options.method ? options.method : choose_method(ballots, options.n_clusters);
+    result->method = options.method;
     if (!methods[result->method](call, ballots, &options, result))
         return false;
 
-    /* Distances between soft votes could move a row on which all members agree. */
-    if (ballots->n_hard < ballots->n_voters && result->method != VECHE_CONSENSUS_SYNTHESIS &&
-        ballots->voters[0].n_clusters == options.n_clusters && is_unanimous(ballots)) {
-        veche_voter_labels(&ballots->voters[0], n, result->labels);
-        result->objective = NAN;
-    }
-    int64_t *new_number = veche_alloc(call, options.n_clusters, sizeof *new_number);
-    if (new_number)
-        result->n_clusters = veche_renumber(result->labels, n, options.n_clusters, new_number);
-    return new_number != NULL;
+    const int64_t k = options.n_clusters ? options.n_clusters : result->n_clusters;
+    int64_t *workspace = veche_alloc(call, 2 * (k + 1), sizeof *workspace);
+    if (!workspace)
+        return false;
+    if (ballots->n_hard < ballots->n_voters)
+        restore_unanimity(ballots, k, workspace, result);
+    result->n_clusters = veche_renumber(result->labels, ballots->n_rows, k, workspace);
+    return true;
 }
 
 static bool find_consensus(veche_call *call, const veche_committee *committee,

@@ -2,6 +2,8 @@ sources += files(
   'align.c',
   'assess.c',
   'ballots.c',
+  'bipartite.c',
+  'coassociation.c',
   'collective_kmeans.c',
   'consensus.c',
   'pass.c',

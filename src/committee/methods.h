@@ -6,13 +6,14 @@
 
 /* Fills result->labels with numbers below options->n_clusters, which is between 1 and the number of
  * rows, and whichever of objective, n_iter and converged the method has. */
-typedef bool veche_method(veche_call *call, const veche_ballots *ballots,
-                          const veche_consensus_options *options, veche_consensus_result *result);
+typedef bool veche_consensus_fn(veche_call *call, const veche_ballots *ballots,
+                                const veche_consensus_options *options,
+                                veche_consensus_result *result);
 
-veche_method veche_synthesize, veche_collective_kmeans, veche_cut_bipartite;
+veche_consensus_fn veche_synthesize, veche_collective_kmeans, veche_cut_bipartite;
 
-/* Here n_clusters may be 0, and the labels are then below the number of rows. */
-veche_method veche_accumulate_evidence;
+/* It sets result->n_clusters too, and chooses that if options->n_clusters is 0. */
+veche_consensus_fn veche_accumulate_evidence;
 
 /* Divides the rows into at most n_groups groups that vote nearly alike. */
 bool veche_group_alike(veche_call *call, const veche_ballots *ballots, int64_t n_groups,

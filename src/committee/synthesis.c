@@ -208,9 +208,7 @@ static bool start_from_labels(veche_call *call, const synthesis *s) {
 
 static bool allocate(veche_call *call, synthesis *s) {
     const veche_ballots *ballots = s->ballots;
-    int64_t most_clusters = 0;
-    for (int64_t t = 0; t < ballots->n_voters; t++)
-        most_clusters = veche_max(most_clusters, ballots->voters[t].n_clusters);
+    const int64_t most_clusters = veche_most_clusters(ballots);
     s->votes = veche_make_table(call, ballots, s->width);
     s->gains = veche_make_table(call, ballots, s->width);
     s->place = veche_alloc(call, ballots->n_lines, sizeof *s->place);

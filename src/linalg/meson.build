@@ -1,1 +1,1 @@
-sources += files('cholesky.c')
+sources += files('cholesky.c', 'eigen.c')

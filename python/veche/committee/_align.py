@@ -49,4 +49,5 @@ def align(labels: ArrayLike | Partition, reference: ArrayLike | Partition) -> np
 
 
 def _is_whole(name: Any) -> bool:
-    return isinstance(name, int | float | np.integer) and name % 1 == 0 and abs(name) < 2**62
+    is_number: bool = isinstance(name, int | float | np.integer)
+    return bool(is_number and name % 1 == 0 and -(2**63) <= name < 2**62)

@@ -48,7 +48,7 @@ class Consensus(Partition):
     runner_up: Integers
     stability: Floats
     agreement: Floats
-    linkage: Floats | None
+    linkage: Floats | None = None
 
 
 class _Votes(Model):
@@ -101,7 +101,8 @@ def consensus(
         ``synthesis`` matches the members' clusters and then votes. ``kmeans`` clusters the members'
         outputs. ``coassociation`` is average linkage on how often two rows are together.
         ``bipartite`` is a spectral cut of the graph of rows and clusters. ``auto`` is synthesis if
-        every member has `n_clusters` clusters, bipartite if most have many more, and else k-means.
+        every member has `n_clusters` clusters, bipartite if most have twice as many, and otherwise
+        whichever of synthesis and coassociation the members agree with more.
     weights : array-like of shape (n_members,), optional
         The members' weights, by default equal. Only their ratios matter.
     functional : {"squared", "absolute"}, default "squared"
@@ -162,7 +163,7 @@ def consensus(
 
     labels, runner_up = np.empty(n, np.int64), np.empty(n, np.int64)
     support, stability, agreement = np.empty(n), np.empty(n), np.empty(len(ballots))
-    linkage = np.empty((n - 1, 4)) if method == "coassociation" else None
+    linkage = np.empty((n - 1, 4)) if method in ("auto", "coassociation") else None
     used, found, objective, n_iter, converged = native.Committee(ballots, weights).consensus(
         options, labels, support, runner_up, stability, agreement, linkage, n_threads, progress
     )
@@ -177,7 +178,8 @@ def consensus(
     )
     result.support, result.runner_up = support, runner_up
     result.stability, result.agreement = stability[:found].copy(), agreement
-    result.linkage = None if linkage is None else linkage[: max(np.sum(labels >= 0) - 1, 0)]
+    if linkage is not None and result.method == "coassociation":
+        result.linkage = linkage[: max(np.count_nonzero(labels >= 0) - 1, 0)]
 
     if found == 0:
         warn("every member abstains on every row", DegenerateWarning)
