@@ -10,6 +10,7 @@
 #include "veche/distance.h"
 #include "veche/hierarchy.h"
 #include "veche/mixture_1d.h"
+#include "veche/kmedoids.h"
 #include "veche/nearest.h"
 #include "veche/scaling.h"
 #include "veche/soft.h"

@@ -18,29 +18,30 @@ veche_fit_options veche_default_fit_options(int64_t n_clusters) {
     return (veche_fit_options){.n_clusters = n_clusters, .n_init = 1, .max_iter = 300, .tol = 1e-4};
 }
 
-static bool check_options(veche_call *call, const veche_fit_options *options,
-                          const veche_matrix *x) {
-    if (!veche_check_n_clusters(call, options->n_clusters, x->rows))
+bool veche_check_fit(veche_call *call, const veche_fit_options *options,
+                     const veche_fit_result *result, int64_t n_rows) {
+    if (!veche_check_pointer(call, options, "options") ||
+        !veche_check_pointer(call, result, "result") ||
+        !veche_check_pointer(call, result->labels, "labels") ||
+        !veche_check_n_clusters(call, options->n_clusters, n_rows))
         return false;
     if (options->n_clusters > INT32_MAX)
         return veche_invalid(call, "n_clusters must be below 2^31");
     if (options->n_init < 1 || options->max_iter < 1)
         return veche_invalid(call, "n_init and max_iter must be at least 1");
-    if (!(options->tol >= 0))
-        return veche_invalid(call, "tol is %g; it must be at least 0", options->tol);
-    const veche_matrix init = {options->init, options->n_clusters, x->cols, VECHE_FLOAT64};
-    return !options->init || veche_check_matrix(call, &init, "init", 0, NULL);
+    return options->tol >= 0 ||
+           veche_invalid(call, "tol is %g; it must be at least 0", options->tol);
 }
 
 bool veche_open_fit(veche_call *call, const veche_matrix *x, const veche_fit_options *options,
                     veche_fit_result *result, int flags, veche_fit *fit) {
     veche_rows *rows = &fit->rows;
     veche_stage(call, 0, 0);
-    if (!veche_check_pointer(call, options, "options") ||
-        !veche_check_pointer(call, result, "result") ||
-        !veche_check_pointer(call, result->labels, "labels") ||
-        !veche_view_rows(call, x, options->sample_weight, flags & VECHE_ALLOW_GAPS, rows) ||
-        !check_options(call, options, x))
+    if (!veche_check_shape(call, x, "X", 0) || !veche_check_fit(call, options, result, x->rows) ||
+        !veche_view_rows(call, x, options->sample_weight, flags & VECHE_ALLOW_GAPS, rows))
+        return false;
+    const veche_matrix init = {options->init, options->n_clusters, x->cols, VECHE_FLOAT64};
+    if (init.data && !veche_check_matrix(call, &init, "init", 0, NULL))
         return false;
     if (rows->count == 0)
         return veche_invalid(call, "X has nothing but gaps (NaN) in the rows that have weight");

@@ -46,6 +46,10 @@ typedef struct {
     bool (*objective)(veche_call *call, void *state, const double *statistics, double *objective);
 } veche_method;
 
+/* The checks that need no rows. */
+bool veche_check_fit(veche_call *call, const veche_fit_options *options,
+                     const veche_fit_result *result, int64_t n_rows);
+
 /* A flag for veche_open_fit, beside VECHE_ALLOW_GAPS. */
 enum { VECHE_UNIT_ROWS = 4 };
 

@@ -96,6 +96,32 @@ const int32_t *veche_assign_step(const veche_assigner *assigner, int64_t begin, 
     } else {
         strips = (char *)assigner->strips.data + begin / VECHE_ROW_STEP * veche_step_bytes(rows);
     }
-    veche_assign_kernels_for(rows->dtype)->measure(assigner, strips, found->first);
+    veche_assign_kernels_for(rows->dtype)->measure(assigner, strips, found->first, NULL);
     return found->first;
+}
+
+typedef struct {
+    veche_assigner assigner;
+    int32_t *labels;
+    char *distances;
+} measure_job;
+
+static void measure_chunk(void *argument, veche_chunk chunk) {
+    const measure_job *job = argument;
+    const veche_rows *rows = job->assigner.rows;
+    for (int64_t begin = chunk.begin; begin < chunk.end; begin += VECHE_ROW_STEP)
+        veche_assign_kernels_for(rows->dtype)
+            ->measure(&job->assigner, pack_in(rows, begin, chunk.scratch), job->labels + begin,
+                      job->distances + (size_t)begin * veche_dtype_size(rows->dtype));
+}
+
+bool veche_measure_rows(veche_call *call, const veche_rows *rows, const veche_matrix *centers,
+                        bool cityblock, int32_t *labels, void *distances) {
+    measure_job job = {
+        {rows, cityblock, centers->rows, .centers = (void *)centers->data}, labels, distances};
+    veche_loop loop =
+        veche_loop_of(rows->count, 0.03 * (double)((centers->rows + 8) * (rows->cols + 4)));
+    loop.grain = veche_round_up(loop.grain, VECHE_ROW_STEP);
+    loop.scratch_size = 2 * veche_step_bytes(rows);
+    return veche_parallel(call, loop, measure_chunk, &job);
 }

@@ -35,9 +35,15 @@ void veche_set_centers(veche_assigner *assigner, const double *centers);
  * labels are left in `scratch`. */
 const int32_t *veche_assign_step(const veche_assigner *assigner, int64_t begin, void *scratch);
 
+/* For one pass, which keeps no copy of the rows: labels and distances, the latter in the dtype of z
+ * like the centers. Both have room for a whole number of steps. */
+bool veche_measure_rows(veche_call *call, const veche_rows *rows, const veche_matrix *centers,
+                        bool cityblock, int32_t *labels, void *distances);
+
 typedef struct {
-    /* Measures VECHE_ROW_STEP packed rows against every center. */
-    void (*measure)(const veche_assigner *assigner, const void *strips, int32_t *labels);
+    /* Measures VECHE_ROW_STEP packed rows against every center. `distances` may be NULL. */
+    void (*measure)(const veche_assigner *assigner, const void *strips, int32_t *labels,
+                    void *distances);
     /* Puts the nearest candidate of each doubtful row in found->first. Gives up if there is a near
      * tie, or so many candidates that `measure` is quicker. */
     bool (*settle)(const veche_assigner *assigner, int64_t begin, uint64_t doubtful, void *buffer,

@@ -47,7 +47,7 @@ INLINE void measure_tile(bool cityblock, bool gaps, const veche_assigner *assign
 }
 
 INLINE void measure_as(bool cityblock, bool gaps, const veche_assigner *assigner,
-                       const real *strips, int32_t *labels) {
+                       const real *strips, int32_t *labels, real *distances) {
     for (int64_t row = 0; row < VECHE_ROW_STEP; row += (int64_t)STRIPS * LANES) {
         vec least[STRIPS];
         ivec nearest[STRIPS];
@@ -60,22 +60,26 @@ INLINE void measure_as(bool cityblock, bool gaps, const veche_assigner *assigner
             measure_tile(cityblock, gaps, assigner, strips + row * assigner->rows->cols, c, least,
                          nearest);
         UNROLL
-        for (int64_t s = 0; s < STRIPS; s++)
+        for (int64_t s = 0; s < STRIPS; s++) {
+            if (distances)
+                vec_store(distances + row + s * LANES, least[s]);
             for (int lane = 0; lane < LANES; lane++)
                 labels[row + s * LANES + lane] = (int32_t)nearest[s][lane];
+        }
     }
 }
 
-static void measure(const veche_assigner *assigner, const void *strips, int32_t *labels) {
+static void measure(const veche_assigner *assigner, const void *strips, int32_t *labels,
+                    void *distances) {
     const bool gaps = assigner->rows->extent.has_gaps;
     if (assigner->cityblock && gaps)
-        measure_as(true, true, assigner, strips, labels);
+        measure_as(true, true, assigner, strips, labels, distances);
     else if (assigner->cityblock)
-        measure_as(true, false, assigner, strips, labels);
+        measure_as(true, false, assigner, strips, labels, distances);
     else if (gaps)
-        measure_as(false, true, assigner, strips, labels);
+        measure_as(false, true, assigner, strips, labels, distances);
     else
-        measure_as(false, false, assigner, strips, labels);
+        measure_as(false, false, assigner, strips, labels, distances);
 }
 
 INLINE real pair_distance(bool cityblock, bool gaps, const real *z, const real *center, int64_t d) {

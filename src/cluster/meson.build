@@ -2,11 +2,14 @@ sources += files(
   'alternate.c',
   'assign.c',
   'kmeans.c',
+  'kmedoids.c',
   'lloyd.c',
   'means.c',
   'medians.c',
+  'medoids.c',
   'rows.c',
   'seeding.c',
 )
 kernels += files('assign_kernels.c', 'means_kernels.c')
 subdir('soft')
+kernels += files('assign_kernels.c', 'means_kernels.c', 'medoid_kernels.c')

@@ -1,23 +1,15 @@
 from libc.stdint cimport int64_t
 
 from veche._native.core cimport (
-    Call, doubles, doubles_out, integers_out, matrix, start, veche_context, veche_matrix,
-    veche_status
+    Call, doubles, doubles_out, integers_out, start, veche_context, veche_status
 )
-from veche._native.metric cimport MetricView, veche_metric, view_metric
+from veche._native.metric cimport MetricView
+from veche._native.objects cimport veche_objects, view_objects
 
 
 cdef extern from "veche/hierarchy.h" nogil:
-    ctypedef enum veche_object_form:
-        pass
-
     ctypedef enum veche_linkage_method:
         pass
-
-    ctypedef struct veche_objects:
-        veche_matrix values
-        veche_object_form form
-        const veche_metric *metric
 
     ctypedef struct veche_linkage_options:
         veche_linkage_method method
@@ -33,16 +25,6 @@ cdef extern from "veche/hierarchy.h" nogil:
     veche_status veche_check_linkage(veche_context *, const double *, int64_t)
     veche_status veche_cut(veche_context *, const double *, int64_t, int64_t, int64_t *)
     veche_status veche_cut_at_height(veche_context *, const double *, int64_t, double, int64_t *)
-
-
-cdef veche_objects view_objects(objects, MetricView *view) except *:
-    cdef veche_objects result
-    result.values = matrix(objects.values)
-    result.form = <veche_object_form><int>objects.form
-    result.metric = NULL
-    if objects.metric is not None:
-        result.metric = view_metric(objects.metric, result.values.cols, view)
-    return result
 
 
 def linkage(objects, int method, double beta, sample_weight, Z, n_threads, progress):

@@ -8,6 +8,7 @@ from veche.cluster._fuzzy import (
 )
 from veche.cluster._hierarchical import agglomerative, genie
 from veche.cluster._kmeans import kmeans
+from veche.cluster._kmedoids import kmedoids
 from veche.cluster._mixture import MixturePartition, gaussian_mixture
 from veche.cluster._partition import Partition
 
@@ -21,5 +22,6 @@ __all__ = [
     "gaussian_mixture",
     "genie",
     "kmeans",
+    "kmedoids",
     "unascertained_means",
 ]
