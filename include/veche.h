@@ -8,6 +8,7 @@
 #include "veche/committee.h"
 #include "veche/core.h"
 #include "veche/distance.h"
+#include "veche/graph.h"
 #include "veche/hierarchy.h"
 #include "veche/mixture_1d.h"
 #include "veche/kmedoids.h"

@@ -13,3 +13,4 @@ sources += files(
 kernels += files('assign_kernels.c', 'means_kernels.c')
 subdir('soft')
 kernels += files('assign_kernels.c', 'means_kernels.c', 'medoid_kernels.c')
+sources += files('affinities.c', 'density_peaks.c', 'graph.c')

@@ -4,6 +4,7 @@ areas = [
   'committee',
   'core',
   'distance',
+  'graph',
   'hierarchy',
   'kmeans',
   'nearest',

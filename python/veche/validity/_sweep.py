@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from veche import cluster
-from veche._inputs import as_choice, as_count, as_labels
+from veche._inputs import as_choice, as_count, as_labels, as_reals
 from veche._progress import as_callback
 from veche._typing import Floats, Progress
 from veche.cluster import Partition
@@ -129,7 +130,8 @@ def sweep(
         True shows a bar; a function is called with the share done.
     **options
         Passed to the method. The indices share ``n_threads``, and the silhouette and Dunn also
-        ``metric`` and its keywords. No index weighs the rows.
+        ``metric`` and its keywords; without one they use ``nan_euclidean`` if X has gaps. No
+        index weighs the rows.
 
     Returns
     -------
@@ -150,7 +152,7 @@ def sweep(
     ks = sorted({as_count(k, "n_clusters") for k in n_clusters})
     if not ks:
         raise ValueError("n_clusters is empty; pass a range such as range(2, 11)")
-    known = _known_indices(options, sample_size)
+    known = _known_indices(X, options, sample_size)
     chosen = None if indices is None else _choose(indices, known)
     report = as_callback(progress)
 
@@ -187,9 +189,12 @@ class _Column(NamedTuple):
     higher_is_better: bool
 
 
-def _known_indices(options: dict[str, Any], sample_size: int | None) -> dict[str, _Column]:
+def _known_indices(X: Any, options: dict[str, Any], sample_size: int | None) -> dict[str, _Column]:
     threads = {"n_threads": options.get("n_threads")}
     metric = {key: options[key] for key in _METRIC_KEYWORDS if key in options}
+    with suppress(TypeError, ValueError):  # a method of the caller's may take more than numbers
+        if not metric and np.isnan(as_reals(X, "X")).any():
+            metric = {"metric": "nan_euclidean"}
     if sample_size is not None:
         as_count(sample_size, "sample_size")
 
