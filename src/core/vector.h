@@ -135,6 +135,12 @@ INLINE unsigned vec_at_most(vec a, vec b) {
 INLINE vec vec_compress(vec a, unsigned bits) {
 #if defined(__AVX512F__)
     return X86(mask_compress)(a, bits, a);
+#elif defined(__AVX2__)
+    /* A byte for each 32-bit part of the vector: first a mask of the parts, then their numbers. */
+    const uint64_t parts = BY_TYPE(_pdep_u64(bits, 0x0001000100010001) * 0xffff,
+                                   _pdep_u64(bits, 0x0101010101010101) * 0xff);
+    const __m128i order = _mm_cvtsi64_si128((int64_t)_pext_u64(0x0706050403020100, parts));
+    return (vec)_mm256_permutevar8x32_ps((__m256)a, _mm256_cvtepu8_epi32(order));
 #else
     vec front = a;
     UNROLL
