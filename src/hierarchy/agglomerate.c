@@ -2,7 +2,7 @@
  *
  * Under a reducible method, all reciprocal nearest neighbors merge in one sweep (de Rham, 1980),
  * and the matrix shrinks by a share each time. While such pairs are few, and under the other
- * methods, a quarter of the clusters merge one pair at a time before the next sweep closes the
+ * methods, a third of the clusters merge one pair at a time before the next sweep closes the
  * gaps. Every route obeys one tie rule: of equally close pairs, that with the lowest last objects.
  */
 #include "hierarchy/agglomerate.h"
@@ -13,8 +13,10 @@
 #include "hierarchy/forest.h"
 #include "hierarchy/tree.h"
 
-/* A sweep costs as much as merging one in this many clusters by the chain. */
-enum { CLUSTERS_PER_PAIR = 64 };
+enum {
+    CLUSTERS_PER_PAIR = 64, /* a sweep costs as much as merging one in so many by the chain */
+    FEW_CLUSTERS = 96       /* too few to repay a sweep */
+};
 
 /* Under the flexible method, the factor by which `count` merged copies of an object are farther
  * from all else than one is. Nothing else in that method has a size, so this serves as one. */
@@ -29,7 +31,7 @@ static bool plant(veche_call *call, veche_forest *forest) {
     forest->traits.size = veche_alloc_zeroed(call, n + VECHE_SPARE, sizeof(double));
     forest->traits.height = veche_alloc_zeroed(call, n + VECHE_SPARE, sizeof(double));
     forest->last_object = veche_alloc(call, n, sizeof(int64_t));
-    if (!veche_make_scan(call, n, &forest->scan))
+    if (!veche_make_scan(call, n, !veche_is_reducible(options->method), &forest->scan))
         return false;
     for (int64_t i = 0; i < n; i++) {
         const double weight = options->sample_weight ? options->sample_weight[i] : 1;
@@ -74,15 +76,15 @@ static int64_t find_reciprocal(const veche_forest *forest, veche_merge *pairs) {
     return count;
 }
 
-/* From one scan to the next. */
+/* From one scan to the next, or to the end. */
 static bool run_round(veche_call *call, veche_forest *forest, veche_merge *pairs) {
-    const int64_t n = forest->matrix.n, quarter = veche_ceil_div(n, 4);
-    if (!veche_is_reducible(forest->options->method))
-        return veche_merge_closest(call, forest, quarter) && veche_sweep(call, forest, NULL, 0);
-    const int64_t n_pairs = find_reciprocal(forest, pairs);
-    if (n_pairs * CLUSTERS_PER_PAIR >= n)
+    const int64_t n = forest->matrix.n, count = n <= FEW_CLUSTERS ? n - 1 : n / 3;
+    const bool reducible = veche_is_reducible(forest->options->method);
+    const int64_t n_pairs = reducible ? find_reciprocal(forest, pairs) : 0;
+    if (n > FEW_CLUSTERS && n_pairs * CLUSTERS_PER_PAIR >= n)
         return veche_sweep(call, forest, pairs, n_pairs);
-    return veche_merge_by_chain(call, forest, quarter) && veche_sweep(call, forest, NULL, 0);
+    return (reducible ? veche_merge_by_chain : veche_merge_closest)(call, forest, count) &&
+           veche_sweep(call, forest, NULL, 0);
 }
 
 bool veche_agglomerate(veche_call *call, const veche_triangle *triangle,

@@ -13,7 +13,7 @@
 typedef struct {
     const veche_triangle *triangle;
     veche_scan scan;
-    int64_t *component;
+    double *component; /* its root, as a float because not every CPU compares 64-bit integers */
 } tree_job;
 
 static void scan_chunk(void *argument, veche_chunk chunk) {
@@ -33,30 +33,31 @@ static void find_shortest(const tree_job *job, veche_merge *shortest) {
     for (int64_t i = 0; i < job->triangle->n; i++) {
         const veche_neighbor j = veche_neighbor_of(job->scan.nearest, i);
         const veche_merge edge = {veche_min(i, j.index), veche_max(i, j.index), j.distance};
-        if (precedes(edge, shortest[job->component[i]]))
-            shortest[job->component[i]] = edge;
+        veche_merge *known = &shortest[(int64_t)job->component[i]];
+        if (precedes(edge, *known))
+            *known = edge;
     }
 }
 
 bool veche_matrix_tree(veche_call *call, const veche_triangle *triangle, veche_merge *edges) {
     const int64_t n = triangle->n, mark = veche_mark(call);
     tree_job job = {triangle,
-                    .component = veche_alloc_zeroed(call, n + VECHE_SPARE, sizeof(int64_t))};
+                    .component = veche_alloc_zeroed(call, n + VECHE_SPARE, sizeof(double))};
     veche_merge *shortest = veche_alloc(call, n, sizeof *shortest);
     veche_sets sets;
-    if (!veche_make_sets(call, n, &sets) || !veche_make_scan(call, n, &job.scan))
+    if (!veche_make_sets(call, n, &sets) || !veche_make_scan(call, n, false, &job.scan))
         return false;
     for (int64_t n_edges = 0; n_edges < n - 1;) {
         const double done = 1 - log2((double)(n - n_edges)) / log2((double)n);
         veche_stage(call, done, done);
         for (int64_t i = 0; i < n; i++)
-            job.component[i] = veche_find_root(sets, i);
+            job.component[i] = (double)veche_find_root(sets, i);
         if (!veche_parallel(call, veche_start_scan(&job.scan, n), scan_chunk, &job))
             return false;
         veche_finish_scan(&job.scan, n);
         find_shortest(&job, shortest);
         for (int64_t i = 0; i < n; i++) {
-            if (job.component[i] != i)
+            if (job.component[i] != (double)i)
                 continue;
             const int64_t a = veche_find_root(sets, shortest[i].a);
             const int64_t b = veche_find_root(sets, shortest[i].b);

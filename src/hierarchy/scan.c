@@ -12,8 +12,8 @@ static bool make_neighbors(veche_call *call, int64_t n, veche_neighbors *neighbo
     return neighbors->index != NULL;
 }
 
-bool veche_make_scan(veche_call *call, int64_t n, veche_scan *scan) {
-    scan->n_workers = n > ROWS_PER_CHUNK ? veche_thread_count(call) : 1;
+bool veche_make_scan(veche_call *call, int64_t n, bool later_only, veche_scan *scan) {
+    scan->n_workers = later_only ? 0 : n > VECHE_CACHED_ROWS ? veche_thread_count(call) : 1;
     scan->earlier = veche_alloc(call, scan->n_workers, sizeof *scan->earlier);
     for (int worker = 0; scan->earlier && worker < scan->n_workers; worker++)
         make_neighbors(call, n, &scan->earlier[worker]);
@@ -24,7 +24,7 @@ veche_loop veche_start_scan(const veche_scan *scan, int64_t n) {
     for (int worker = 0; worker < scan->n_workers; worker++)
         for (int64_t j = 0; j < n; j++)
             scan->earlier[worker].distance[j] = INFINITY;
-    return (veche_loop){n, ROWS_PER_CHUNK, 0.15 * (double)n, 0};
+    return (veche_loop){n, n > VECHE_CACHED_ROWS ? ROWS_PER_CHUNK : n, 0.15 * (double)n, 0};
 }
 
 void veche_finish_scan(const veche_scan *scan, int64_t n) {

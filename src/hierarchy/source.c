@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "hierarchy/scan.h"
 
 enum {
     MEASURE_GRAIN = 1 << 16,
@@ -202,7 +203,8 @@ bool veche_copy_triangle(veche_call *call, const veche_source *source, veche_tri
                veche_adopt_triangle(call, cells, n, triangle);
     }
     const veche_source layout = {n, VECHE_OBJECT_CONDENSED, .largest = source->largest};
-    const veche_loop loop = {n - 1, COPY_BYTES / (4 * n) + 1, 0.2 * (double)n, 0};
+    const veche_loop loop = {n - 1, n > VECHE_CACHED_ROWS ? COPY_BYTES / (4 * n) + 1 : n,
+                             0.2 * (double)n, 0};
     return lay_out(call, &layout, cells, triangle) &&
            veche_parallel(call, loop, copy_chunk, &(copy_job){source, triangle});
 }

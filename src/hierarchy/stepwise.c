@@ -6,11 +6,15 @@
  * one is still at its remembered distance, it is the nearest and there is no need to look.
  */
 #include <math.h>
+#include <string.h>
 
 #include "core/memory.h"
 #include "hierarchy/forest.h"
 
-enum { BLOCK = 256, LOOKAHEAD = 24 };
+enum {
+    BLOCK = 512,
+    SHARED_CLUSTERS = 3200 /* with fewer, one merge is too short to share among threads */
+};
 
 /* A column costs a cache miss for each distance. */
 static const double COLUMN_NS = 2;
@@ -20,12 +24,16 @@ static void gather(const veche_triangle *matrix, int64_t i, int64_t begin, int64
                    double *distances) {
     const double *cells = matrix->cells;
     const int64_t *offset = matrix->offset;
+    /* More prefetches than loads can be in flight. */
+    for (int64_t k = begin; matrix->n > VECHE_CACHED_ROWS && k < veche_min(i, end); k++)
+        veche_prefetch(&cells[offset[k] + i]);
     for (int64_t k = begin; k < veche_min(i, end); k++)
         distances[k - begin] = cells[offset[k] + i];
     if (begin <= i && i < end)
         distances[i - begin] = INFINITY;
-    for (int64_t k = veche_max(i + 1, begin); k < end; k++)
-        distances[k - begin] = cells[offset[i] + k];
+    const int64_t k = veche_max(i + 1, begin);
+    if (k < end)
+        memcpy(distances + (k - begin), &cells[offset[i] + k], (size_t)(end - k) * sizeof *cells);
 }
 
 static void scatter(const veche_triangle *matrix, int64_t i, int64_t begin, int64_t end,
@@ -34,13 +42,16 @@ static void scatter(const veche_triangle *matrix, int64_t i, int64_t begin, int6
     const int64_t *offset = matrix->offset;
     for (int64_t k = begin; k < veche_min(i, end); k++)
         cells[offset[k] + i] = distances[k - begin];
-    for (int64_t k = veche_max(i + 1, begin); k < end; k++)
-        cells[offset[i] + k] = distances[k - begin];
+    const int64_t k = veche_max(i + 1, begin);
+    if (k < end)
+        memcpy(&cells[offset[i] + k], distances + (k - begin), (size_t)(end - k) * sizeof *cells);
 }
 
-static veche_neighbor least(const double *distances, const double *sizes, int64_t begin,
+/* The least of some distances to the clusters begin <= k < end, passing over those absorbed. */
+static veche_neighbor least(const veche_forest *forest, const double *distances, int64_t begin,
                             int64_t end) {
-    const veche_neighbor found = veche_scan_kernels_float64()->least(distances, sizes, end - begin);
+    const veche_neighbor found =
+        veche_scan_kernels_float64()->least(distances, forest->traits.size + begin, end - begin);
     return (veche_neighbor){found.distance, found.index + begin};
 }
 
@@ -63,8 +74,9 @@ static bool make_job(veche_call *call, veche_forest *forest, step_job *job) {
 }
 
 static bool run_blocks(veche_call *call, veche_task *task, step_job *job) {
-    return veche_parallel(call, (veche_loop){job->forest->matrix.n, BLOCK, COLUMN_NS, 0}, task,
-                          job);
+    const int64_t n = job->forest->matrix.n;
+    return veche_parallel(call, (veche_loop){n, BLOCK, n > SHARED_CLUSTERS ? COLUMN_NS : 0, 0},
+                          task, job);
 }
 
 static veche_neighbor least_of_blocks(const step_job *job) {
@@ -105,16 +117,14 @@ static void search_block(void *argument, veche_chunk block) {
     const step_job *job = argument;
     double distances[BLOCK];
     gather(&job->forest->matrix, job->pair.b, block.begin, block.end, distances);
-    job->block_least[block.index] =
-        least(distances, job->forest->traits.size + block.begin, block.begin, block.end);
+    job->block_least[block.index] = least(job->forest, distances, block.begin, block.end);
 }
 
 static void merge_and_search_block(void *argument, veche_chunk block) {
     const step_job *job = argument;
     double distances[BLOCK];
     merge_block(job, block, distances);
-    job->block_least[block.index] =
-        least(distances, job->forest->traits.size + block.begin, block.begin, block.end);
+    job->block_least[block.index] = least(job->forest, distances, block.begin, block.end);
 }
 
 bool veche_merge_by_chain(veche_call *call, veche_forest *forest, int64_t count) {
@@ -126,7 +136,7 @@ bool veche_merge_by_chain(veche_call *call, veche_forest *forest, int64_t count)
         return false;
     while (forest->n_merges < goal) {
         if (length == 0)
-            chain[length++] = n - 1; /* the last cluster is never absorbed */
+            chain[length++] = job.pair.b; /* the newest union, whose neighbor is known */
         const int64_t tip = chain[length - 1];
         if (!knows_nearest(forest, tip)) {
             job.pair.b = tip;
@@ -155,34 +165,24 @@ bool veche_merge_by_chain(veche_call *call, veche_forest *forest, int64_t count)
 
 static void rank_block(const step_job *job, int64_t block) {
     const int64_t begin = block * BLOCK, end = veche_min(begin + BLOCK, job->forest->matrix.n);
-    job->block_least[block] = least(job->forest->scan.nearest.distance + begin, NULL, begin, end);
+    job->block_least[block] =
+        least(job->forest, job->forest->scan.nearest.distance + begin, begin, end);
 }
 
 static void merge_and_rank_block(void *argument, veche_chunk block) {
     const step_job *job = argument;
     const veche_neighbors nearest = job->forest->scan.nearest;
-    const double *sizes = job->forest->traits.size;
     double distances[BLOCK];
     merge_block(job, block, distances);
-    bool changed = false;
-    for (int64_t k = block.begin; k < veche_min(block.end, job->pair.b); k++) {
-        const veche_neighbor offer = {distances[k - block.begin], job->pair.b};
-        if (offer.distance <= nearest.distance[k] && sizes[k] > 0 &&
-            veche_is_nearer(offer, veche_neighbor_of(nearest, k))) {
-            veche_set_neighbor(nearest, k, offer);
-            changed = true;
-        }
-    }
-    if (changed)
+    const int64_t count = veche_min(block.end, job->pair.b) - block.begin;
+    if (veche_scan_kernels_float64()->offer(nearest, block.begin, distances, count, job->pair.b))
         rank_block(job, block.index);
 }
 
 static void search_row(const step_job *job, int64_t i) {
     const veche_forest *forest = job->forest;
-    const int64_t end = forest->traits.size[i] > 0 ? forest->matrix.n : i + 1;
-    veche_set_neighbor(
-        forest->scan.nearest, i,
-        least(veche_later(&forest->matrix, i), forest->traits.size + i + 1, i + 1, end));
+    veche_set_neighbor(forest->scan.nearest, i,
+                       least(forest, veche_later(&forest->matrix, i), i + 1, forest->matrix.n));
     rank_block(job, i / BLOCK);
 }
 
@@ -205,7 +205,8 @@ bool veche_merge_closest(veche_call *call, veche_forest *forest, int64_t count) 
         if (!run_blocks(call, merge_and_rank_block, &job))
             return false;
         veche_note_merge(forest, job.pair);
-        search_row(&job, job.pair.a);
+        forest->scan.nearest.distance[job.pair.a] = -INFINITY; /* so that it takes no offer */
+        rank_block(&job, job.pair.a / BLOCK);
         search_row(&job, job.pair.b);
     }
     veche_free(call, job.block_least);

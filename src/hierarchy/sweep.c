@@ -6,13 +6,15 @@
 #include "core/memory.h"
 #include "hierarchy/forest.h"
 
+enum { LINE = 8 }; /* distances in a cache line */
+
 typedef struct {
     const veche_forest *forest;
     const veche_merge *pairs;
     int64_t n_pairs;
     veche_unions unions; /* the pairs' parts */
     veche_traits merged; /* the pairs' results */
-    uint8_t *stays;      /* a bit per cluster */
+    uint8_t *stays;      /* per cluster, a bit for it and for each of the next seven */
     int64_t n_left;      /* this and the next two are about the clusters that stay */
     int64_t *old_place;
     int64_t *next_pair; /* the first whose union is no earlier */
@@ -28,8 +30,12 @@ static void fold_pairs(const sweep_job *job, int64_t i, int64_t first, double *t
     const veche_triangle matrix = job->forest->matrix;
     const veche_merge *pairs = job->pairs + first;
     const int64_t count = job->n_pairs - first, row = matrix.offset[i];
+
     for (int64_t u = 0; u < count; u++) {
-        to_a[u] = matrix.cells[veche_cell(&matrix, i, pairs[u].a)];
+        const double *cell = &matrix.cells[veche_cell(&matrix, i, pairs[u].a)];
+
+        veche_prefetch(cell + LINE); /* the next rows will want the next columns */
+        to_a[u] = *cell;
         to_b[u] = matrix.cells[row + pairs[u].b];
     }
     veche_update_kernels_float64()->fold(job->forest->options, unions_from(job->unions, first),
@@ -49,6 +55,8 @@ static void update_row(const sweep_job *job, int64_t i, int64_t next, double *sc
     if (is_union) {
         const int64_t absorbed = job->pairs[next].a;
         const veche_unions own = unions_from(job->unions, next);
+        for (int64_t j = absorbed + 1; j < matrix->n; j += LINE)
+            veche_prefetch(&matrix->cells[matrix->offset[absorbed] + j]);
         fold_pairs(job, absorbed, first, spare, absorbed_folded);
         kernels->merge(forest->options, own, veche_traits_from(job->merged, first), absorbed_folded,
                        folded, count);
@@ -67,8 +75,10 @@ static void sweep_chunk(void *argument, veche_chunk chunk) {
         double *row = veche_later(matrix, i);
         if (job->next_pair[place] < job->n_pairs)
             update_row(job, i, job->next_pair[place], chunk.scratch);
-        if (job->n_left < matrix->n)
-            veche_update_kernels_float64()->compact(row, job->stays, i + 1, matrix->n - i - 1);
+        const double *next_row =
+            veche_later(matrix, job->old_place[veche_min(place + 1, job->n_left - 1)]);
+        veche_update_kernels_float64()->compact(row, job->stays + i + 1, matrix->n - i - 1,
+                                                next_row);
         veche_scan_kernels_float64()->row(&job->forest->scan, chunk.worker, row, place, job->n_left,
                                           NULL);
     }
@@ -94,19 +104,21 @@ static bool describe_pairs(veche_call *call, sweep_job *job) {
 
 static bool place_survivors(veche_call *call, sweep_job *job) {
     const int64_t n = job->forest->matrix.n;
-    job->stays = veche_alloc_zeroed(call, n / 8 + 2, 1);
+    job->stays = veche_alloc_zeroed(call, n + 1, 1);
     job->old_place = veche_alloc(call, n, sizeof *job->old_place);
     job->next_pair = veche_alloc(call, n, sizeof *job->next_pair);
     if (!job->next_pair)
         return false;
     for (int64_t i = 0; i < n; i++)
-        job->stays[i / 8] |= (job->forest->traits.size[i] > 0) << i % 8;
+        job->stays[i] = job->forest->traits.size[i] > 0;
     for (int64_t u = 0; u < job->n_pairs; u++)
-        job->stays[job->pairs[u].a / 8] ^= 1 << job->pairs[u].a % 8;
+        job->stays[job->pairs[u].a] = 0;
+    for (int64_t i = n - 1; i >= 0; i--)
+        job->stays[i] |= job->stays[i + 1] << 1;
     for (int64_t i = 0, next = 0; i < n; i++) {
         job->old_place[job->n_left] = i;
         job->next_pair[job->n_left] = next;
-        job->n_left += job->stays[i / 8] >> i % 8 & 1;
+        job->n_left += job->stays[i] & 1;
         next += next < job->n_pairs && job->pairs[next].b == i;
     }
     return true;

@@ -43,8 +43,9 @@ typedef struct {
     /* Many unions against one cluster, for a reducible method. */
     void (*fold)(const veche_linkage_options *options, veche_unions many, veche_traits one,
                  const double *to_a, double *to_b, int64_t count);
-    /* Closes up the values whose bit is set. The bit of values[0] is number `first`. */
-    void (*compact)(double *values, const uint8_t *bits, int64_t first, int64_t count);
+    /* Closes up the values that stay: bit t of stays[k] speaks for value k + t. Meanwhile as many
+     * values at `ahead` are brought into the cache. */
+    void (*compact)(double *values, const uint8_t *stays, int64_t count, const double *ahead);
 } veche_update_kernels;
 
 VECHE_DECLARE_FLOAT64_KERNELS(update)

@@ -99,18 +99,19 @@ static void fold(const veche_linkage_options *options, veche_unions many, veche_
                         count - u);
 }
 
-INLINE unsigned lane_bits(const uint8_t *bits, int64_t first) {
-    const unsigned window = bits[first / 8] | (unsigned)bits[first / 8 + 1] << 8;
-    return window >> (first % 8) & ((1U << LANES) - 1);
-}
-
-static void compact(double *values, const uint8_t *bits, int64_t first, int64_t count) {
+static void compact(double *values, const uint8_t *stays, int64_t count, const double *ahead) {
     double *to = values;
-    for (int64_t k = 0; k < count; k += LANES) {
-        const unsigned kept = lane_bits(bits, first + k);
-        vec_store_up_to(to, vec_compress(vec_load_up_to(values + k, count - k, 0), kept),
-                        count - k);
+    int64_t k = 0;
+    for (; LANES > 2 && k + LANES <= count; k += LANES) { /* two lanes do not repay a shuffle */
+        veche_prefetch(ahead + k);
+        const unsigned kept = stays[k] & ((1U << LANES) - 1);
+        vec_store(to, vec_compress(vec_load(values + k), kept));
         to += __builtin_popcount(kept);
+    }
+    for (; k < count; k++) {
+        veche_prefetch(ahead + k);
+        *to = values[k];
+        to += stays[k] & 1;
     }
 }
 
