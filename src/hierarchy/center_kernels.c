@@ -75,14 +75,6 @@ INLINE void offer(walk_shape shape, partner_search *search, int s, int64_t slot)
     search->walk.limit[s] = search->best[s].distance * MARGIN;
 }
 
-static void write_partners(const partner_search *search, const int32_t *slots, int64_t count) {
-    for (int64_t q = 0; q < count; q++) {
-        veche_cluster *cluster = &search->set->clusters[slots[q]];
-        cluster->cost = search->best[q / LANES].distance[q % LANES];
-        cluster->partner = (int32_t)search->best[q / LANES].row[q % LANES];
-    }
-}
-
 INLINE void offer_block(walk_shape shape, partner_search *search, const vec *folds, int64_t begin,
                         int64_t count) {
     const double *shares = search->set->shares + begin;
@@ -118,7 +110,11 @@ INLINE void find_in_lanes(int strips, int64_t d, const veche_centers *set, const
             fold_slots(shape, &search.walk, begin, n_targets, work->folds);
             offer_block(shape, &search, work->folds, begin, n_targets);
         }
-    write_partners(&search, slots, count);
+    for (int64_t q = 0; q < count; q++) {
+        veche_cluster *cluster = &set->clusters[slots[q]];
+        cluster->cost = search.best[q / LANES].distance[q % LANES];
+        cluster->partner = (int32_t)search.best[q / LANES].row[q % LANES];
+    }
 }
 
 static void find_partners(const veche_centers *set, const int32_t *slots, int64_t count,
@@ -131,7 +127,7 @@ static void find_partners(const veche_centers *set, const int32_t *slots, int64_
         find_in_lanes(NARROW_STRIPS, set->tree.d, set, slots, count, scratch);
 }
 
-enum { RUN_STRIPS = 4 };
+enum { RUN_STRIPS = 4, RUN_SLOTS = RUN_STRIPS * LANES };
 
 /* One query against RUN_STRIPS vectors of slots. */
 INLINE void offer_run(walk_shape shape, partner_search *search, int64_t begin) {
@@ -156,7 +152,8 @@ INLINE void offer_run(walk_shape shape, partner_search *search, int64_t begin) {
 }
 
 /* Runs start on a whole vector and may pass the leaf's end: a slot offered twice does no harm. */
-static void find_partner(const veche_centers *set, int32_t slot, void *scratch) {
+static veche_partial_partner find_partner(const veche_centers *set, int32_t slot, int64_t part,
+                                          int64_t n_parts, void *scratch) {
     workspace *work = scratch;
     const walk_shape shape = {1, set->tree.d, .ward = true};
     for (int64_t j = 0; j < shape.d; j++) {
@@ -166,11 +163,16 @@ static void find_partner(const veche_centers *set, int32_t slot, void *scratch) 
     }
     partner_search search;
     start_search(shape, set, &slot, 1, work, &search);
-    for (const veche_kd_node *leaf; (leaf = next_leaf(shape, &search.walk));)
-        for (int64_t begin = leaf->begin - leaf->begin % LANES; begin < leaf->end;
-             begin += (int64_t)RUN_STRIPS * LANES)
-            offer_run(shape, &search, begin);
-    write_partners(&search, &slot, 1);
+    int64_t slots_met = 0;
+    for (const veche_kd_node *leaf; (leaf = next_leaf(shape, &search.walk));) {
+        const int64_t first = leaf->begin - leaf->begin % LANES;
+        const int64_t n_runs = veche_ceil_div(leaf->end - first, RUN_SLOTS);
+        for (int64_t run = n_runs * part / n_parts; run < n_runs * (part + 1) / n_parts; run++)
+            offer_run(shape, &search, first + run * RUN_SLOTS);
+        slots_met += leaf->end - leaf->begin;
+    }
+    return (veche_partial_partner){search.best[0].distance[0], (int32_t)search.best[0].row[0],
+                                   slots_met};
 }
 
 const veche_center_kernels VECHE_KERNEL_TABLE(center) = {(int64_t)NARROW_STRIPS * LANES,

@@ -5,7 +5,9 @@
 
 #include "core/memory.h"
 
-enum { TOP_EXPONENT = 480, MOST_SHIFT = 1000 };
+enum { TOP_EXPONENT = 480, MOST_SHIFT = 1000, MOST_PARTS = 4 };
+
+static const double SHARED_SEARCH_NS = 3e3;
 
 static double share_of(const veche_centers *set, double weight) {
     return set->rule == VECHE_CENTERS_WARD ? 0.5 / weight : 0.5;
@@ -55,7 +57,8 @@ static bool rebuild(veche_call *call, veche_centers *set, const int32_t *names) 
 
 bool veche_tidy_centers(veche_call *call, veche_centers *set) {
     veche_kd_tree *tree = &set->tree;
-    if (3 * set->n_clusters > 2 * tree->n || tree->n <= tree->leaf_size)
+    const int64_t most_empty = tree->n / (tree->d <= VECHE_KD_FEW_COLUMNS ? 3 : 8);
+    if (tree->n - set->n_clusters <= most_empty || tree->n <= tree->leaf_size)
         return veche_poll(call, 1 - (double)set->n_clusters / (double)set->n_rows);
     int32_t *names = veche_alloc(call, tree->n, sizeof *names);
     if (!names)
@@ -100,7 +103,10 @@ bool veche_make_centers(veche_call *call, const veche_matrix *x, const double *w
     const double scale = exp2(fmin(TOP_EXPONENT - logb(extent.largest), MOST_SHIFT));
     *set = (veche_centers){rule, .n_rows = n, .n_clusters = n, .length_unit = 1 / scale,
                            .merges = merges};
-    if (!veche_load_kd_tree(call, x, scale, veche_kd_leaf_size(d), &set->tree))
+    /* A single query passes over a leaf sooner than a batch does, but pays as much for a box. */
+    const int64_t leaf_size =
+        veche_kd_leaf_size(d) * (rule == VECHE_CENTERS_WARD || d <= VECHE_KD_FEW_COLUMNS ? 1 : 4);
+    if (!veche_load_kd_tree(call, x, scale, leaf_size, &set->tree))
         return false;
     const int64_t most_nodes = veche_kd_most_nodes(&set->tree);
     set->residues = veche_alloc_zeroed(call, set->tree.stride * d, sizeof *set->residues);
@@ -109,7 +115,7 @@ bool veche_make_centers(veche_call *call, const veche_matrix *x, const double *w
     set->node_shares = veche_alloc(call, most_nodes, sizeof *set->node_shares);
     set->node_counts = veche_alloc(call, most_nodes, sizeof *set->node_counts);
     set->slot_of = veche_alloc(call, 2 * n, sizeof *set->slot_of);
-    set->scratch = veche_alloc(call, veche_center_kernels_float64()->scratch_size(d), 1);
+    set->scratch = veche_alloc(call, veche_center_kernels_float64()->scratch_size(d), MOST_PARTS);
     if (!set->scratch)
         return false;
     set_weights(weights, set);
@@ -130,7 +136,7 @@ static void renew_chunk(void *argument, veche_chunk chunk) {
                                                       job->batch, chunk.scratch);
 }
 
-bool veche_renew_partners(veche_call *call, veche_centers *set) {
+bool veche_renew_partners(veche_call *call, veche_centers *set, double ceiling) {
     const veche_center_kernels *kernels = veche_center_kernels_float64();
     const double *first_column = set->tree.columns;
     int32_t *slots = veche_alloc(call, set->tree.n, sizeof *slots);
@@ -139,7 +145,8 @@ bool veche_renew_partners(veche_call *call, veche_centers *set) {
     int64_t count = 0;
     for (int64_t i = 0; i < set->tree.n; i++) {
         slots[count] = (int32_t)i;
-        count += !isnan(first_column[i]) && !veche_is_unmerged(set, set->clusters[i].partner);
+        count += !isnan(first_column[i]) && set->clusters[i].cost <= ceiling &&
+                 !veche_is_unmerged(set, set->clusters[i].partner);
     }
     renew_job job = {set, slots,
                      set->tree.d <= VECHE_KD_FEW_COLUMNS ? kernels->narrow_batch
@@ -152,9 +159,41 @@ bool veche_renew_partners(veche_call *call, veche_centers *set) {
     return done;
 }
 
-void veche_renew_partner(const veche_centers *set, int32_t name) {
-    if (!veche_is_unmerged(set, veche_cluster_named(set, name)->partner))
-        veche_center_kernels_float64()->find_partner(set, set->slot_of[name], set->scratch);
+typedef struct {
+    const veche_centers *set;
+    int32_t slot;
+    int64_t n_parts;
+    veche_partial_partner found[MOST_PARTS];
+} part_job;
+
+static void search_part(void *argument, veche_chunk chunk) {
+    part_job *job = argument;
+    const veche_center_kernels *kernels = veche_center_kernels_float64();
+    char *scratch = job->set->scratch + chunk.index * kernels->scratch_size(job->set->tree.d);
+    job->found[chunk.index] =
+        kernels->find_partner(job->set, job->slot, chunk.index, job->n_parts, scratch);
+}
+
+/* Where the tree prunes little, a search is long enough to share among threads. */
+bool veche_renew_partner(veche_call *call, veche_centers *set, int32_t name) {
+    veche_cluster *cluster = veche_cluster_named(set, name);
+    if (veche_is_unmerged(set, cluster->partner))
+        return true;
+    const double search_ns = 0.06 * (double)set->slots_met * (double)set->tree.d;
+    part_job job = {set, set->slot_of[name], .n_parts = 1};
+    if (search_ns > SHARED_SEARCH_NS)
+        job.n_parts = veche_min(veche_thread_count(call), MOST_PARTS);
+    const veche_loop loop = {job.n_parts, 1, search_ns / (double)job.n_parts, 0};
+    if (!veche_parallel(call, loop, search_part, &job))
+        return false;
+    veche_partial_partner best = job.found[0];
+    for (const veche_partial_partner *next = job.found + 1; next < job.found + job.n_parts; next++)
+        if (next->cost < best.cost || (next->cost == best.cost && next->partner < best.partner))
+            best = *next;
+    cluster->cost = best.cost;
+    cluster->partner = best.partner;
+    set->slots_met = best.slots_met;
+    return true;
 }
 
 /* Lists the nodes from the root to a slot's leaf, and returns how many they are. */

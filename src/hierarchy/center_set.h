@@ -36,7 +36,8 @@ typedef struct {
     int32_t *slot_of;     /* per name; VECHE_NO_SLOT once merged */
     int64_t n_rows, n_clusters;
     double length_unit, root_weight_unit; /* powers of two that keep costs within range */
-    void *scratch;                        /* for searches on the calling thread */
+    int64_t slots_met;                    /* by the last single search */
+    char *scratch;                        /* for each part of a single search */
     veche_merge *merges;
 } veche_centers;
 
@@ -51,12 +52,13 @@ static inline bool veche_is_unmerged(const veche_centers *set, int32_t name) {
     return name != VECHE_NO_CLUSTER && set->slot_of[name] != VECHE_NO_SLOT;
 }
 
-/* Finds a partner for every cluster that has none left, in parallel. Except under Ward's rule,
- * a merge made after the cluster that searches counts at double its cost; centroid.c says why. */
-bool veche_renew_partners(veche_call *call, veche_centers *set);
+/* Finds a partner for every cluster that has none left and whose last cost is at most `ceiling`, in
+ * parallel. Except under Ward's rule, a merge made after the cluster that searches counts at double
+ * its cost; centroid.c says why. */
+bool veche_renew_partners(veche_call *call, veche_centers *set, double ceiling);
 
 /* The same for one cluster. */
-void veche_renew_partner(const veche_centers *set, int32_t name);
+bool veche_renew_partner(veche_call *call, veche_centers *set, int32_t name);
 
 /* Merges a cluster with its partner, records that, and returns the new name. */
 int32_t veche_merge_with_partner(veche_centers *set, int32_t name);
@@ -64,13 +66,22 @@ int32_t veche_merge_with_partner(veche_centers *set, int32_t name);
 /* Polls, and once enough slots are empty rebuilds the tree, which moves the clusters. */
 bool veche_tidy_centers(veche_call *call, veche_centers *set);
 
+/* What a search of some of the slots found. */
+typedef struct {
+    double cost;
+    int32_t partner;
+    int64_t slots_met;
+} veche_partial_partner;
+
 typedef struct {
     int64_t narrow_batch, wide_batch;
     int64_t (*scratch_size)(int64_t d);
     /* For at most `batch` slots, which is one of the two sizes above. */
     void (*find_partners)(const veche_centers *set, const int32_t *slots, int64_t count,
                           int64_t batch, void *scratch);
-    void (*find_partner)(const veche_centers *set, int32_t slot, void *scratch);
+    /* For one slot, among one of n_parts equal parts of each leaf. */
+    veche_partial_partner (*find_partner)(const veche_centers *set, int32_t slot, int64_t part,
+                                          int64_t n_parts, void *scratch);
 } veche_center_kernels;
 
 VECHE_DECLARE_FLOAT64_KERNELS(center)

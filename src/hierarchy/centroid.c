@@ -7,6 +7,8 @@
  * plainly would tie many rows to one growing cluster, to search again whenever that moves.
  * Time is about O(n log n) in few columns and O(n^2 d) in many; memory is O(n d).
  */
+#include <math.h>
+
 #include "core/memory.h"
 #include "hierarchy/center_set.h"
 #include "hierarchy/centers.h"
@@ -38,7 +40,7 @@ static bool merge_closest_pairs(veche_call *call, const veche_matrix *x, const d
     entry *heap = veche_alloc(call, size, sizeof *heap);
     veche_centers set;
     if (!heap || !veche_make_centers(call, x, weights, rule, merges, &set) ||
-        !veche_renew_partners(call, &set))
+        !veche_renew_partners(call, &set, INFINITY))
         return false;
     for (int64_t slot = size - 1; slot >= 0; slot--)
         sink(heap, size, slot, (entry){set.clusters[slot].cost, set.tree.rows[slot]});
@@ -52,10 +54,9 @@ static bool merge_closest_pairs(veche_call *call, const veche_matrix *x, const d
         }
         if (veche_is_unmerged(&set, veche_cluster_named(&set, name)->partner))
             name = veche_merge_with_partner(&set, name);
-        veche_renew_partner(&set, name);
-        sink(heap, size, 0, (entry){veche_cluster_named(&set, name)->cost, name});
-        if (!veche_tidy_centers(call, &set))
+        if (!veche_tidy_centers(call, &set) || !veche_renew_partner(call, &set, name))
             return false;
+        sink(heap, size, 0, (entry){veche_cluster_named(&set, name)->cost, name});
     }
     veche_release(call, mark);
     return true;

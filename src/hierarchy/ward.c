@@ -8,11 +8,28 @@
 #include <math.h>
 
 #include "core/memory.h"
+#include "core/sort.h"
 #include "hierarchy/center_set.h"
 #include "hierarchy/centers.h"
 
 /* A round that merges less than one cluster in this many has not repaid its pass over them all. */
-enum { POOREST_YIELD = 64 };
+enum { POOREST_YIELD = 64, SAMPLE = 256 };
+
+/* In many columns, the outlying clusters choose the same few central ones, and lose them round
+ * after round. Their last cost is still a lower bound, so they wait until it is in the lowest
+ * third. */
+static double search_ceiling(const veche_centers *set) {
+    if (set->tree.d <= VECHE_KD_FEW_COLUMNS)
+        return INFINITY;
+    const double *first_column = set->tree.columns;
+    double sample[SAMPLE];
+    int64_t count = 0;
+    for (int64_t slot = 0; slot < set->tree.n; slot += veche_ceil_div(set->tree.n, SAMPLE)) {
+        sample[count] = set->clusters[slot].cost;
+        count += !isnan(first_column[slot]);
+    }
+    return count > SAMPLE / 4 ? veche_select(sample, count, count / 3) : INFINITY;
+}
 
 /* A pair may merge if neither has anything cheaper, even if a tie has given one another partner. */
 static void merge_reciprocal(veche_centers *set) {
@@ -39,7 +56,8 @@ static bool follow_chains(veche_call *call, veche_centers *set, int32_t *chain) 
             chain[0] = start;
             length = 1;
         }
-        veche_renew_partner(set, chain[length - 1]);
+        if (!veche_renew_partner(call, set, chain[length - 1]))
+            return false;
         const veche_cluster *last = veche_cluster_named(set, chain[length - 1]);
         if (length == 1 || last->cost < veche_cluster_named(set, chain[length - 2])->cost) {
             chain[length++] = last->partner;
@@ -62,7 +80,7 @@ bool veche_ward_merges(veche_call *call, const veche_matrix *x, const double *we
         return false;
     while (set.n_clusters > 1) {
         const int64_t before = set.n_clusters;
-        if (!veche_renew_partners(call, &set))
+        if (!veche_renew_partners(call, &set, search_ceiling(&set)))
             return false;
         merge_reciprocal(&set);
         const bool poor = (before - set.n_clusters) * POOREST_YIELD < before;
