@@ -10,7 +10,7 @@
 enum {
     MEASURE_GRAIN = 1 << 16,
     COPY_BYTES = 4 << 20, /* threads that fault in the same huge page clear it twice */
-    MIRROR_BLOCK = 32
+    MIRROR_BLOCK = 64
 };
 
 /* The share of the largest distance that rounding may explain, in float32 too. */
@@ -72,14 +72,8 @@ static double flaw(const veche_matrix *square, int64_t i, int64_t j) {
 
 static void mirror_chunk(void *argument, veche_chunk chunk) {
     const check_job *job = argument;
-    const veche_matrix square = *job->values;
-    double worst = 0;
-    for (int64_t j = chunk.begin; j < square.cols; j++)
-        for (int64_t i = chunk.begin; i < chunk.end; i++) {
-            const double gap = flaw(&square, i, j);
-            worst = gap > worst ? gap : worst;
-        }
-    job->results[chunk.index] = worst;
+    job->results[chunk.index] = veche_source_kernels_for(job->values->dtype)
+                                    ->worst_flaw(job->values, chunk.begin, chunk.end);
 }
 
 static bool check_symmetry(veche_call *call, const veche_source *source) {

@@ -49,6 +49,8 @@ bool veche_adopt_triangle(veche_call *call, double *condensed, int64_t n, veche_
 typedef struct {
     /* Of values[begin], ..., values[end - 1]; infinite if one is negative or NaN. */
     double (*largest)(const void *values, int64_t begin, int64_t end);
+    /* How far the cells (i, j), begin <= i < end and i <= j, are from their mirrors, or from 0. */
+    double (*worst_flaw)(const veche_matrix *square, int64_t begin, int64_t end);
 } veche_source_kernels;
 
 VECHE_DECLARE_KERNELS(source)

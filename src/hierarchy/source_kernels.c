@@ -19,4 +19,34 @@ static double largest(const void *data, int64_t begin, int64_t end) {
     return vec_greatest(vec_max(most, or_infinite(vec_load_first(values + i, end - i, 0))));
 }
 
-const veche_source_kernels VECHE_KERNEL_TABLE(source) = {largest};
+/* Tiles at the edges are moved back to fit, since a cell may be compared twice. */
+static double worst_flaw(const veche_matrix *square, int64_t begin, int64_t end) {
+    const real *cells = square->data;
+    const int64_t n = square->rows;
+    real worst = 0;
+    for (int64_t i = begin; i < end; i++) {
+        worst = fmax(worst, cells[i * n + i]);
+        for (int64_t j = i; n < LANES && j < n; j++)
+            worst = fmax(worst, fabs(cells[i * n + j] - cells[j * n + i]));
+    }
+    vec flaws = vec_splat(worst);
+    for (int64_t col = begin; n >= LANES && col < n; col += LANES)
+        for (int64_t row = begin; row < end; row += LANES) {
+            const int64_t i = veche_min(row, n - LANES), j = veche_min(col, n - LANES);
+            const int64_t ahead = veche_min(j + 2 * (int64_t)LANES, n - LANES);
+            vec mirror[LANES];
+            UNROLL
+            for (int64_t r = 0; r < LANES; r++) {
+                __builtin_prefetch(cells + (ahead + r) * n + i);
+                __builtin_prefetch(cells + (i + r) * n + ahead);
+                mirror[r] = vec_load(cells + (j + r) * n + i);
+            }
+            vec_transpose(mirror);
+            UNROLL
+            for (int64_t r = 0; r < LANES; r++)
+                flaws = vec_max_abs(flaws, vec_load(cells + (i + r) * n + j) - mirror[r]);
+        }
+    return vec_greatest(flaws);
+}
+
+const veche_source_kernels VECHE_KERNEL_TABLE(source) = {largest, worst_flaw};
