@@ -42,8 +42,9 @@ VECHE_API veche_status veche_kmeans(veche_context *context, const veche_matrix *
                                     veche_metric_kind metric, const veche_fit_options *options,
                                     veche_fit_result *result);
 
-/* Labels each row with its nearest center, by the arithmetic of veche_kmeans.
- * A tie goes to the center with the least of `starts`, or if that is NULL, to the first. */
+/* Labels each row with its nearest center, by the arithmetic of veche_kmeans. For cosine, the
+ * centers must have unit length. A tie goes to the center with the least of `starts`, or if that is
+ * NULL, to the first. */
 VECHE_API veche_status veche_nearest_center(veche_context *context, const veche_matrix *x,
                                             veche_metric_kind metric, const veche_matrix *centers,
                                             const int64_t *starts, int64_t *labels);

@@ -11,7 +11,7 @@
 enum { WANTED_BLOCKS = 64, PARTIAL_BYTES = 8 << 20, FEWEST_AT_ONCE = 8 };
 
 static const double SHORTEST_BLOCK_NS = 10e3, LONGEST_BLOCK_NS = 10e6;
-static const double STATISTIC_NS = 0.2;   /* to clear one and merge it */
+static const double STATISTIC_NS = 0.4;   /* to clear one and merge it */
 static const double MERGING_SHARE = 0.03; /* of a block's time, at most */
 
 veche_fit_options veche_default_fit_options(int64_t n_clusters) {
@@ -59,8 +59,9 @@ bool veche_open_fit(veche_call *call, const veche_matrix *x, const veche_fit_opt
 
 typedef struct {
     const veche_method *method;
-    int64_t first_row, n_blocks;
-    int64_t stride; /* whole cache lines, so that threads share none */
+    int64_t count, grain, at_once; /* rows, rows in a block, and blocks in a round */
+    int64_t first_row, n_blocks;   /* of the round */
+    int64_t stride;                /* whole cache lines, so that threads share none */
     double *partial, *total;
 } sweep_job;
 
@@ -88,18 +89,24 @@ static int64_t block_rows(int64_t count, const veche_method *method) {
     return veche_round_up((int64_t)(ns / method->row_ns) + 1, VECHE_ROW_STEP);
 }
 
-/* The blocks run in rounds, which bounds the memory of their statistics and changes no sum. */
-bool veche_sweep_rows(veche_call *call, int64_t count, const veche_method *method,
-                      double *statistics) {
+static bool plan_sweep(veche_call *call, int64_t count, const veche_method *method,
+                       double *statistics, sweep_job *job) {
     const int64_t grain = block_rows(count, method);
     const int64_t stride = veche_round_up(method->n_statistics, 8);
     const int64_t at_once = veche_min(veche_ceil_div(count, grain),
                                       veche_max(PARTIAL_BYTES / 8 / stride, FEWEST_AT_ONCE));
-    sweep_job job = {method, .stride = stride, .total = statistics,
-                     .partial = veche_alloc(call, veche_product(at_once, stride), sizeof(double))};
-    memset(statistics, 0, (size_t)method->n_statistics * sizeof *statistics);
-    for (; job.first_row < count; job.first_row += at_once * grain) {
-        const veche_loop blocks = {veche_min(count - job.first_row, at_once * grain), grain,
+    *job = (sweep_job){method, count, grain, at_once, .stride = stride, .total = statistics};
+    job->partial = veche_alloc(call, veche_product(at_once, stride), sizeof(double));
+    return job->partial != NULL;
+}
+
+/* The blocks run in rounds, which bounds the memory of their statistics and changes no sum. */
+static bool sweep(veche_call *call, sweep_job job) {
+    const veche_method *method = job.method;
+    const int64_t round = job.at_once * job.grain;
+    memset(job.total, 0, (size_t)method->n_statistics * sizeof *job.total);
+    for (; job.first_row < job.count; job.first_row += round) {
+        const veche_loop blocks = {veche_min(job.count - job.first_row, round), job.grain,
                                    method->row_ns, method->scratch_size};
         job.n_blocks = veche_chunk_count(blocks);
         const veche_loop merge =
@@ -108,8 +115,15 @@ bool veche_sweep_rows(veche_call *call, int64_t count, const veche_method *metho
             !veche_parallel(call, merge, merge_blocks, &job))
             return false;
     }
-    veche_free(call, job.partial);
     return true;
+}
+
+bool veche_sweep_rows(veche_call *call, int64_t count, const veche_method *method,
+                      double *statistics) {
+    sweep_job job;
+    const bool done = plan_sweep(call, count, method, statistics, &job) && sweep(call, job);
+    veche_free(call, job.partial);
+    return done;
 }
 
 static bool place_given_centers(veche_call *call, const veche_fit *fit,
@@ -131,8 +145,10 @@ static bool place_given_centers(veche_call *call, const veche_fit *fit,
     return true;
 }
 
-static bool run_start(veche_call *call, const veche_fit *fit, const veche_method *method,
-                      int64_t start, double *statistics, veche_fit_result *run) {
+static bool run_start(veche_call *call, const veche_fit *fit, sweep_job plan, int64_t start,
+                      veche_fit_result *run) {
+    const veche_method *method = plan.method;
+    const double *statistics = plan.total;
     const veche_fit_options *options = &fit->options;
     const double share = options->init ? 1 : 1 / (double)options->n_init;
     veche_random random = veche_random_stream(options->seed, (uint64_t)start);
@@ -140,8 +156,7 @@ static bool run_start(veche_call *call, const veche_fit *fit, const veche_method
                             ? place_given_centers(call, fit, method)
                             : veche_seed_centers(call, &fit->rows, fit->k, method->cityblock,
                                                  &random, method->model, method->width);
-    if (!placed || !method->start(call, method->state) ||
-        !veche_sweep_rows(call, fit->rows.count, method, statistics))
+    if (!placed || !method->start(call, method->state) || !sweep(call, plan))
         return false;
     while (!run->converged && run->n_iter < options->max_iter) {
         const double done =
@@ -149,7 +164,7 @@ static bool run_start(veche_call *call, const veche_fit *fit, const veche_method
         veche_stage(call, done, done);
         double change;
         if (!veche_poll(call, 0) || !method->update(call, method->state, statistics, &change) ||
-            (change != 0 && !veche_sweep_rows(call, fit->rows.count, method, statistics)))
+            (change != 0 && !sweep(call, plan)))
             return false;
         run->n_iter++;
         run->converged = change <= options->tol;
@@ -161,13 +176,14 @@ bool veche_alternate(veche_call *call, const veche_fit *fit, const veche_method 
     const size_t model_bytes = (size_t)(fit->k * method->width) * sizeof(double);
     double *best = veche_alloc(call, 1, model_bytes);
     double *statistics = veche_alloc(call, method->n_statistics, sizeof *statistics);
-    if (!statistics)
+    sweep_job plan;
+    if (!plan_sweep(call, fit->rows.count, method, statistics, &plan))
         return false;
     for (int64_t start = 0; start < (fit->options.init ? 1 : fit->options.n_init); start++) {
         veche_fit_result run = *fit->result;
         run.n_iter = 0;
         run.converged = false;
-        if (!run_start(call, fit, method, start, statistics, &run))
+        if (!run_start(call, fit, plan, start, &run))
             return false;
         if (start == 0 || run.objective < fit->result->objective) {
             *fit->result = run;
@@ -175,6 +191,7 @@ bool veche_alternate(veche_call *call, const veche_fit *fit, const veche_method 
         }
     }
     memcpy(method->model, best, model_bytes);
+    veche_free(call, plan.partial);
     veche_free(call, statistics);
     veche_free(call, best);
     return true;

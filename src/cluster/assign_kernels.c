@@ -106,6 +106,8 @@ static bool settle(const veche_assigner *assigner, int64_t begin, uint64_t doubt
     const real order_of_sums =
         1 + 2 * (real)(d + 2) * REAL_EPSILON; /* changes one by less than this */
     int64_t affordable = VECHE_ROW_STEP / 16 * assigner->k;
+    for (uint64_t left = doubtful; left; left &= left - 1)
+        veche_prefetch_row(rows, veche_min(begin + __builtin_ctzll(left), last_row));
     for (; doubtful; doubtful &= doubtful - 1) {
         const int i = __builtin_ctzll(doubtful);
         const real *z = veche_read_row(rows, veche_min(begin + i, last_row), buffer);

@@ -2,8 +2,6 @@
 #include "cluster/kmeans.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
 
 #include "cluster/lloyd.h"
 #include "core/memory.h"

@@ -2,7 +2,6 @@
  * copy of the rows, unless their distances are dear enough to be stored. */
 #include "veche/kmedoids.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "cluster/alternate.h"
@@ -10,10 +9,11 @@
 #include "core/labels.h"
 #include "core/machine.h"
 #include "core/memory.h"
+#include "core/sort.h"
 #include "distance/nearest.h"
 #include "hierarchy/source.h"
 
-enum { DRAWS_PER_MEDOID = 8 };
+enum { DRAWS_PER_MEDOID = 8, SHORTLIST_DIVISOR = 32 };
 
 static const double DEAR_NS = 1.5;      /* for one distance */
 static const double STORED_SHARE = 0.1; /* of the machine's memory, at most */
@@ -23,6 +23,7 @@ typedef struct {
     veche_space space; /* of rows */
     veche_medoids search;
     int64_t *candidates, n_candidates; /* the objects that have weight */
+    double *prices;                    /* of each, in the last pass */
 } medoid_fit;
 
 static bool store_if_dear(veche_call *call, veche_medoid_source *source) {
@@ -86,6 +87,40 @@ static bool order_candidates(veche_call *call, medoid_fit *fit, veche_random *ra
     return true;
 }
 
+/* Tries each of `count` candidates once, while the progress goes from `from` to `to`. */
+static bool try_all(veche_call *call, medoid_fit *fit, const int64_t *candidates, int64_t count,
+                    double from, double to, bool *any_swapped) {
+    *any_swapped = false;
+    for (int64_t at = 0; at < count; at += VECHE_MEDOID_BATCH) {
+        const double done = from + (to - from) * (double)at / (double)count;
+        bool swapped;
+        veche_stage(call, done, done);
+        if (!veche_swap_batch(call, &fit->search, candidates + at,
+                              veche_min(count - at, VECHE_MEDOID_BATCH), fit->prices + at,
+                              &swapped))
+            return false;
+        *any_swapped |= swapped;
+    }
+    return true;
+}
+
+/* One swap often makes way for another, nearly always with a candidate that came close in the last
+ * pass. Retrying only those saves whole passes. */
+static bool retry_shortlist(veche_call *call, medoid_fit *fit, double done) {
+    const int64_t n = fit->n_candidates;
+    const int64_t count = veche_min(n / SHORTLIST_DIVISOR + 4 * fit->search.k, n / 2);
+    int64_t *shortlist = veche_alloc(call, n, sizeof *shortlist);
+    if (!shortlist || !veche_argsort(call, fit->prices, n, shortlist))
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        shortlist[i] = fit->candidates[shortlist[i]];
+    for (bool swapped = true; swapped;)
+        if (!try_all(call, fit, shortlist, count, done, done, &swapped))
+            return false;
+    veche_free(call, shortlist);
+    return true;
+}
+
 static bool run_start(veche_call *call, medoid_fit *fit, int64_t start, veche_fit_result *run) {
     veche_medoids *search = &fit->search;
     veche_random random = veche_random_stream(fit->options.seed, (uint64_t)start);
@@ -93,21 +128,17 @@ static bool run_start(veche_call *call, medoid_fit *fit, int64_t start, veche_fi
         !veche_swap_drawn(call, search,
                           veche_min(DRAWS_PER_MEDOID * search->k, fit->n_candidates / 2), &random))
         return false;
-    const int64_t n = fit->n_candidates;
-    int64_t since_swap = 0;
-    for (run->n_iter = 0; since_swap < n && run->n_iter < fit->options.max_iter; run->n_iter++)
-        for (int64_t at = 0; at < n && since_swap < n; at += VECHE_MEDOID_BATCH) {
-            /* The number of passes is unknown, so each takes half of what is left. */
-            const double left = exp2(-((double)run->n_iter + (double)at / (double)n));
-            const double done = ((double)start + 1 - left) / (double)fit->options.n_init;
-            const int64_t count = veche_min(n - at, VECHE_MEDOID_BATCH);
-            bool swapped;
-            veche_stage(call, done, done);
-            if (!veche_swap_batch(call, search, fit->candidates + at, count, &swapped))
-                return false;
-            since_swap = swapped ? 0 : since_swap + count;
-        }
-    run->converged = since_swap >= n;
+    const double end = (double)(start + 1) / (double)fit->options.n_init;
+    double done = (double)start / (double)fit->options.n_init;
+    bool swapped = true;
+    for (run->n_iter = 0; swapped && run->n_iter < fit->options.max_iter; run->n_iter++) {
+        const double from = done;
+        done = (done + end) / 2; /* the number of passes is unknown */
+        if (!try_all(call, fit, fit->candidates, fit->n_candidates, from, done, &swapped) ||
+            (swapped && !retry_shortlist(call, fit, done)))
+            return false;
+    }
+    run->converged = !swapped;
     run->objective = search->total;
     return true;
 }
@@ -171,6 +202,7 @@ static bool kmedoids(veche_call *call, const veche_objects *objects,
         return veche_invalid(call, "k-medoids takes no starting centers; set init to NULL");
     fit.options = *options;
     fit.candidates = veche_alloc(call, source.n, sizeof *fit.candidates);
+    fit.prices = veche_alloc(call, source.n, sizeof *fit.prices);
     source.weights = options->sample_weight;
     if ((source.space && !store_if_dear(call, &source)) ||
         !veche_make_medoids(call, source, options->n_clusters, &fit.search))

@@ -7,7 +7,6 @@
  */
 #include "cluster/means.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -62,26 +61,37 @@ static bool start(veche_call *call, void *argument) {
     return true;
 }
 
+/* Moves wait in a list, so that their rows are in the cache by the time that they are made. */
 static void accumulate(void *argument, veche_chunk chunk, double *statistics) {
     const means_state *state = argument;
     const veche_assigner *assigner = &state->lloyd->assigner;
     const veche_means_kernels *kernels = veche_means_kernels_for(assigner->rows->dtype);
     void *buffer = (char *)chunk.scratch + assigner->scratch_size;
+    int32_t *labels = state->lloyd->labels;
+    veche_move moves[2 * VECHE_ROW_STEP];
+    int64_t n_moves = 0;
     for (int64_t begin = chunk.begin; begin < chunk.end; begin += VECHE_ROW_STEP) {
+        const int64_t end = veche_min(begin + VECHE_ROW_STEP, chunk.end);
         const int32_t *nearest = veche_assign_step(assigner, begin, chunk.scratch);
-        int32_t *labels = state->lloyd->labels + begin;
-        kernels->move_rows(&state->layout, begin, state->afresh ? NULL : labels, nearest, buffer,
-                           statistics);
-        memcpy(labels, nearest, VECHE_ROW_STEP * sizeof *labels);
+        if (n_moves > VECHE_ROW_STEP) {
+            kernels->make_moves(&state->layout, moves, n_moves, buffer, statistics);
+            n_moves = 0;
+        }
+        if (!state->afresh)
+            n_moves += kernels->find_moves(assigner->rows, begin, labels + begin, nearest,
+                                           moves + n_moves);
+        memcpy(labels + begin, nearest, VECHE_ROW_STEP * sizeof *labels);
+        if (state->afresh)
+            kernels->enter_rows(&state->layout, labels, begin, end, buffer, statistics);
     }
+    kernels->make_moves(&state->layout, moves, n_moves, buffer, statistics);
 }
 
 static void tally_as_labeled(void *argument, veche_chunk chunk, double *statistics) {
     const means_state *state = argument;
-    const veche_means_kernels *kernels = veche_means_kernels_for(state->layout.rows->dtype);
-    for (int64_t begin = chunk.begin; begin < chunk.end; begin += VECHE_ROW_STEP)
-        kernels->move_rows(&state->layout, begin, NULL, state->lloyd->labels + begin, chunk.scratch,
-                           statistics);
+    veche_means_kernels_for(state->layout.rows->dtype)
+        ->enter_rows(&state->layout, state->lloyd->labels, chunk.begin, chunk.end, chunk.scratch,
+                     statistics);
 }
 
 /* Sets `means` and `within`, and tells whether the tallies kept enough digits for them. Where a

@@ -19,10 +19,20 @@ typedef struct {
 } veche_tally_layout;
 
 typedef struct {
-    /* Moves the rows of the step at `begin` from the tallies of their `old` labels, or from none if
-     * that is NULL, to those of their `new` ones. `buffer` has room for a row. */
-    void (*move_rows)(const veche_tally_layout *layout, int64_t begin, const int32_t *old,
-                      const int32_t *new, void *buffer, double *tallies);
+    int64_t row;
+    int32_t from, to;
+} veche_move;
+
+typedef struct {
+    /* Adds rows to the tallies of their labels. `buffer` has room for one row. */
+    void (*enter_rows)(const veche_tally_layout *layout, const int32_t *labels, int64_t begin,
+                       int64_t end, void *buffer, double *tallies);
+    /* Lists and counts the rows of a step whose labels differ, and starts to fetch them. */
+    int64_t (*find_moves)(const veche_rows *rows, int64_t begin, const int32_t *from,
+                          const int32_t *to, veche_move *moves);
+    /* Not for rows with gaps. */
+    void (*make_moves)(const veche_tally_layout *layout, const veche_move *moves, int64_t count,
+                       void *buffer, double *tallies);
 } veche_means_kernels;
 
 VECHE_DECLARE_KERNELS(means)

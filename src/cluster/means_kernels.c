@@ -23,32 +23,48 @@ INLINE void tally_row(bool gaps, const veche_tally_layout *layout, int64_t d, co
     tally->square_traffic += weight * squares;
 }
 
-INLINE void move_as(bool gaps, const veche_tally_layout *layout, int64_t d, int64_t begin,
-                    uint64_t moving, const int32_t *old, const int32_t *new, void *buffer,
-                    double *tallies) {
+INLINE void enter_as(bool gaps, int64_t d, const veche_tally_layout *layout, const int32_t *labels,
+                     int64_t begin, int64_t end, void *buffer, double *tallies) {
+    for (int64_t i = begin; i < end; i++)
+        tally_row(gaps, layout, d, veche_read_row(layout->rows, i, buffer),
+                  veche_row_weight(layout->rows, i), 1, labels[i], tallies);
+}
+
+/* In the plane, setting up a loop over the columns would cost more than the sums. */
+static void enter_rows(const veche_tally_layout *layout, const int32_t *labels, int64_t begin,
+                       int64_t end, void *buffer, double *tallies) {
+    if (layout->rows->extent.has_gaps)
+        enter_as(true, layout->rows->cols, layout, labels, begin, end, buffer, tallies);
+    else if (layout->rows->cols == 2)
+        enter_as(false, 2, layout, labels, begin, end, buffer, tallies);
+    else
+        enter_as(false, layout->rows->cols, layout, labels, begin, end, buffer, tallies);
+}
+
+static int64_t find_moves(const veche_rows *rows, int64_t begin, const int32_t *from,
+                          const int32_t *to, veche_move *moves) {
+    uint64_t moving = 0;
+    int64_t count = 0;
+    for (int i = 0; i < VECHE_ROW_STEP; i += WORD_LANES)
+        moving |= words_differ(words_load(from + i), words_load(to + i)) << i;
+    moving &= UINT64_MAX >> veche_max(begin + VECHE_ROW_STEP - rows->count, 0);
     for (; moving; moving &= moving - 1) {
         const int i = __builtin_ctzll(moving);
-        const real *z = veche_read_row(layout->rows, begin + i, buffer);
-        const double weight = veche_row_weight(layout->rows, begin + i);
-        if (old)
-            tally_row(gaps, layout, d, z, weight, -1, old[i], tallies);
-        tally_row(gaps, layout, d, z, weight, 1, new[i], tallies);
+        veche_prefetch_row(rows, begin + i);
+        moves[count++] = (veche_move){begin + i, from[i], to[i]};
+    }
+    return count;
+}
+
+static void make_moves(const veche_tally_layout *layout, const veche_move *moves, int64_t count,
+                       void *buffer, double *tallies) {
+    const veche_rows *rows = layout->rows;
+    for (const veche_move *move = moves; move < moves + count; move++) {
+        const real *z = veche_read_row(rows, move->row, buffer);
+        const double weight = veche_row_weight(rows, move->row);
+        tally_row(false, layout, rows->cols, z, weight, -1, move->from, tallies);
+        tally_row(false, layout, rows->cols, z, weight, 1, move->to, tallies);
     }
 }
 
-static void move_rows(const veche_tally_layout *layout, int64_t begin, const int32_t *old,
-                      const int32_t *new, void *buffer, double *tallies) {
-    const veche_rows *rows = layout->rows;
-    uint64_t moving = old ? 0 : UINT64_MAX;
-    for (int i = 0; old && i < VECHE_ROW_STEP; i += WORD_LANES)
-        moving |= words_differ(words_load(old + i), words_load(new + i)) << i;
-    moving &= UINT64_MAX >> veche_max(begin + VECHE_ROW_STEP - rows->count, 0);
-    if (rows->extent.has_gaps)
-        move_as(true, layout, rows->cols, begin, moving, old, new, buffer, tallies);
-    else if (rows->cols == 2)
-        move_as(false, layout, 2, begin, moving, old, new, buffer, tallies);
-    else
-        move_as(false, layout, rows->cols, begin, moving, old, new, buffer, tallies);
-}
-
-const veche_means_kernels VECHE_KERNEL_TABLE(means) = {move_rows};
+const veche_means_kernels VECHE_KERNEL_TABLE(means) = {enter_rows, find_moves, make_moves};

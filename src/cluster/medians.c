@@ -4,12 +4,11 @@
  * clusters that changed. O(nkd) time a step, O(n) memory.
  */
 #include <math.h>
-#include <string.h>
 
 #include "cluster/lloyd.h"
+#include "cluster/median.h"
 #include "core/labels.h"
 #include "core/memory.h"
-#include "core/random.h"
 
 /* The statistics of a cluster. */
 enum { SIZE, N_MOVED, N_STATISTICS };
@@ -41,42 +40,6 @@ static void accumulate(void *argument, veche_chunk chunk, double *statistics) {
     }
 }
 
-/* By quickselect, which destroys both arrays. If exactly half the weight lies on each side of an
- * interval, the median is its middle, as for repeated values. */
-static double weighted_median(double *values, double *weights, int64_t n, double total) {
-    double wanted = total / 2, next_above = INFINITY;
-    for (uint64_t round = 1;; round++) {
-        const double pivot = values[veche_scramble(round) % (uint64_t)n];
-        double below = 0, equal = 0;
-#pragma omp simd reduction(+ : below, equal)
-        for (int64_t i = 0; i < n; i++) {
-            const double weight = weights[i];
-            below += values[i] < pivot ? weight : 0;
-            equal += values[i] == pivot ? weight : 0;
-        }
-        const bool lower = below >= wanted && below > 0;
-        if (!lower && below + equal > wanted)
-            return pivot;
-        int64_t kept = 0;
-        for (int64_t i = 0; i < n; i++) {
-            const double value = values[i];
-            values[kept] = value;
-            weights[kept] = weights[i];
-            kept += lower ? value < pivot : value > pivot;
-        }
-        if (lower)
-            next_above = pivot;
-        else
-            wanted -= below + equal;
-        if (!lower && (wanted == 0 || kept == 0)) {
-            for (int64_t i = 0; i < kept; i++)
-                next_above = fmin(next_above, values[i]);
-            return isinf(next_above) ? pivot : (pivot + next_above) / 2;
-        }
-        n = kept;
-    }
-}
-
 typedef struct {
     const veche_rows *rows;
     veche_groups groups;
@@ -92,15 +55,17 @@ static void median_chunk(void *argument, veche_chunk chunk) {
         const int64_t *members = job->groups.rows + job->groups.starts[c];
         const bool changed = !job->statistics || job->statistics[c * N_STATISTICS + N_MOVED] > 0;
         const int64_t size = changed ? job->groups.starts[c + 1] - job->groups.starts[c] : 0;
-        double *values = chunk.scratch, *weights = values + size, total = 0;
+        double *values = chunk.scratch, *weights = values + size + VECHE_MEDIAN_SLACK, total = 0;
         int64_t n = 0;
         for (int64_t i = 0; i < size; i++) {
-            values[n] = rows.scale * veche_at(&rows.x, veche_source_row(&rows, members[i]), j);
-            weights[n] = veche_row_weight(&rows, members[i]);
-            if (!isnan(values[n]))
-                total += weights[n++];
+            const double value = veche_at(&rows.x, veche_source_row(&rows, members[i]), j);
+            if (isnan(value))
+                continue;
+            values[n] = rows.scale * value;
+            total += weights[n++] = veche_row_weight(&rows, members[i]);
         }
-        job->medians[at] = n > 0 ? weighted_median(values, weights, n, total) : NAN;
+        job->medians[at] =
+            n > 0 ? veche_median_kernels_float64()->select(values, weights, n, total) : NAN;
     }
 }
 
@@ -133,7 +98,8 @@ static double *find_medians(veche_call *call, const veche_lloyd *lloyd, const do
     for (int64_t c = 0; c < k; c++)
         largest = veche_max(largest, job.groups.starts[c + 1] - job.groups.starts[c]);
     veche_loop loop = veche_loop_of(k * rows->cols, 5 * (double)rows->count / (double)k);
-    loop.scratch_size = 2 * largest * (int64_t)sizeof(double);
+    loop.grain = veche_max(loop.grain, veche_min(rows->cols, 8)); /* columns of one cache line */
+    loop.scratch_size = 2 * (largest + VECHE_MEDIAN_SLACK) * (int64_t)sizeof(double);
     return veche_parallel(call, loop, median_chunk, &job) ? job.medians : NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "cluster/medoids.h"
 #include "core/vector_words.h"
 
-enum { STEP = VECHE_MEDOID_STEP };
+enum { STEP = VECHE_MEDOID_STEP, PREFETCH = 4 * STEP };
 
 /* The step of a row that starts at `begin`. The last is copied, to be padded. */
 INLINE const real *step_of(const real *row, int64_t begin, int64_t n, real spare[STEP]) {
@@ -29,11 +29,13 @@ static double price(const veche_medoids *search, const void *row, double *losses
         const real *distances = step_of(row, begin, n, spare);
         uint64_t closer = 0;
         vec step_gain = vec_splat(0);
+        const int64_t ahead = begin + PREFETCH + STEP <= n ? begin + PREFETCH : 0;
         UNROLL
         for (int64_t i = 0; i < STEP; i += LANES) {
             const vec distance = vec_load(distances + i), share = vec_load(shares + begin + i);
             const vec own = vec_load(least + begin + i), next = vec_load(second + begin + i);
             const vec farther = vec_max(distance, own);
+            __builtin_prefetch((const real *)row + ahead + i);
             step_gain += share * (farther - distance);
             vec_store(relief + i, share * (next - farther));
             closer |= below(distance, next) << i;

@@ -9,7 +9,7 @@ enum { STEP = VECHE_MEDOID_STEP, GROUP = VECHE_MEDOID_GROUP, BATCH = VECHE_MEDOI
 
 /* Shares of the total that a swap must gain. The first only keeps rounding from making cycles; the
  * second, which is divided by k, leaves fine adjustment to whatever follows the drawn swaps. */
-static const double ANY_GAIN = 1e-12, NOTABLE_GAIN = 0.02;
+static const double ANY_GAIN = 1e-12, NOTABLE_GAIN = 0.005;
 
 static void *element(const veche_medoids *search, const void *array, int64_t index) {
     return (char *)array + (size_t)index * veche_dtype_size(search->dtype);
@@ -170,12 +170,14 @@ static bool run_batch(veche_call *call, batch_job *job, int64_t count) {
 }
 
 static bool swap_for_gain(veche_call *call, veche_medoids *search, const int64_t *candidates,
-                          int64_t count, double gain, bool *swapped) {
+                          int64_t count, double gain, double *prices, bool *swapped) {
     const veche_medoid_kernels *kernels = veche_medoid_kernels_for(search->dtype);
     batch_job job = {search, candidates, .priced = true};
     *swapped = false;
     if (!run_batch(call, &job, count))
         return false;
+    if (prices)
+        memcpy(prices, job.prices, (size_t)count * sizeof *prices);
     for (;;) {
         const double enough = -gain * search->total;
         int64_t best = -1, slot;
@@ -198,8 +200,8 @@ static bool swap_for_gain(veche_call *call, veche_medoids *search, const int64_t
 }
 
 bool veche_swap_batch(veche_call *call, veche_medoids *search, const int64_t *candidates,
-                      int64_t count, bool *swapped) {
-    return swap_for_gain(call, search, candidates, count, ANY_GAIN, swapped);
+                      int64_t count, double *prices, bool *swapped) {
+    return swap_for_gain(call, search, candidates, count, ANY_GAIN, prices, swapped);
 }
 
 /* Drawing. */
@@ -284,7 +286,8 @@ bool veche_swap_drawn(veche_call *call, veche_medoids *search, int64_t n_draws,
     int64_t drawn[BATCH];
     for (bool swapped; n_draws > 0 && can_draw(search); n_draws -= count) {
         draw(search, random, count, drawn);
-        if (!swap_for_gain(call, search, drawn, count, NOTABLE_GAIN / (double)search->k, &swapped))
+        if (!swap_for_gain(call, search, drawn, count, NOTABLE_GAIN / (double)search->k, NULL,
+                           &swapped))
             return false;
     }
     return true;

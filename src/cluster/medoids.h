@@ -69,9 +69,10 @@ bool veche_draw_medoids(veche_call *call, veche_medoids *search, veche_random *r
 bool veche_swap_drawn(veche_call *call, veche_medoids *search, int64_t n_draws,
                       veche_random *random);
 
-/* Tries up to VECHE_MEDOID_BATCH candidates, and tells whether any was swapped in. */
+/* Tries up to VECHE_MEDOID_BATCH candidates, and tells whether any was swapped in. `prices`, which
+ * may be NULL, gets the least change in the total that each offered. */
 bool veche_swap_batch(veche_call *call, veche_medoids *search, const int64_t *candidates,
-                      int64_t count, bool *swapped);
+                      int64_t count, double *prices, bool *swapped);
 
 /* The distances of one candidate are a `row`, of n numbers. */
 typedef struct {

@@ -17,6 +17,17 @@ static bool has_value(const veche_matrix *x, int64_t i) {
     return false;
 }
 
+/* A huge row that does not count must not set the scale of those that do. */
+static void measure_kept(veche_rows *rows) {
+    double largest = 0;
+    for (int64_t i = 0; i < rows->count; i++)
+        for (int64_t j = 0; j < rows->cols; j++) {
+            const double magnitude = fabs(veche_at(&rows->x, rows->kept[i], j));
+            largest = magnitude > largest ? magnitude : largest;
+        }
+    rows->extent.largest = largest;
+}
+
 static bool keep_rows(veche_call *call, const double *weights, veche_rows *rows) {
     const veche_matrix *x = &rows->x;
     int64_t *kept = veche_alloc(call, x->rows, sizeof *kept);
@@ -26,10 +37,12 @@ static bool keep_rows(veche_call *call, const double *weights, veche_rows *rows)
     for (int64_t i = 0; i < x->rows; i++)
         if ((!weights || weights[i] > 0) && (!rows->extent.has_gaps || has_value(x, i)))
             kept[rows->count++] = i;
-    if (rows->count < x->rows)
+    if (rows->count < x->rows) {
         rows->kept = kept;
-    else
+        measure_kept(rows);
+    } else {
         veche_free(call, kept);
+    }
     rows->total_weight = (double)rows->count;
     return true;
 }
@@ -120,6 +133,13 @@ bool veche_normalize_rows(veche_call *call, veche_rows *rows) {
     return true;
 }
 
+/* With constant dtypes, this becomes vector code. */
+static inline void multiply(const void *restrict x, veche_dtype from, double scale, int64_t d,
+                            void *restrict z, veche_dtype to) {
+    for (int64_t j = 0; j < d; j++)
+        veche_set(z, to, j, veche_get(x, from, j) * scale);
+}
+
 void veche_transform_row(const veche_rows *rows, int64_t i, void *z) {
     const veche_rows view = *rows;
     const void *x = veche_row(&view.x, veche_source_row(&view, i));
@@ -128,9 +148,12 @@ void veche_transform_row(const veche_rows *rows, int64_t i, void *z) {
         for (int64_t j = 0; j < view.cols; j++)
             veche_set(z, view.dtype, j,
                       (veche_get(x, view.x.dtype, j) * scale - view.offsets[j]) * view.factors[j]);
+    else if (view.x.dtype == VECHE_FLOAT64)
+        multiply(x, VECHE_FLOAT64, scale, view.cols, z, VECHE_FLOAT64);
+    else if (view.dtype == VECHE_FLOAT64)
+        multiply(x, VECHE_FLOAT32, scale, view.cols, z, VECHE_FLOAT64);
     else
-        for (int64_t j = 0; j < view.cols; j++)
-            veche_set(z, view.dtype, j, veche_get(x, view.x.dtype, j) * scale);
+        multiply(x, VECHE_FLOAT32, scale, view.cols, z, VECHE_FLOAT32);
 }
 
 veche_strips veche_pack_step(const veche_rows *rows, int64_t begin, void *buffer, void *memory) {

@@ -19,7 +19,7 @@ typedef struct {
     veche_extent extent;
     int64_t count, cols;
     const int64_t *kept;             /* the rows with a weight and a value; NULL if all have */
-    veche_dtype dtype;               /* of z */
+    veche_dtype dtype;               /* of z: that of x, or float64 */
     double scale;                    /* a power of two; 1 for ordinary data */
     const double *offsets, *factors; /* both or neither */
     const double *row_factors;
@@ -54,6 +54,14 @@ static inline const void *veche_read_row(const veche_rows *rows, int64_t i, void
         return veche_row(&rows->x, veche_source_row(rows, i));
     veche_transform_row(rows, i, buffer);
     return buffer;
+}
+
+static inline void veche_prefetch_row(const veche_rows *rows, int64_t i) {
+    const char *row = veche_row(&rows->x, veche_source_row(rows, i));
+    const size_t bytes = (size_t)rows->cols * veche_dtype_size(rows->x.dtype);
+    for (size_t at = 0; at < bytes && at < 1024; at += 64)
+        __builtin_prefetch(row + at);
+    __builtin_prefetch(row + bytes - 1);
 }
 
 static inline double veche_row_weight(const veche_rows *rows, int64_t i) {

@@ -15,7 +15,7 @@
 #include "cluster/medoids.h"
 #include "core/memory.h"
 
-enum { LEAST_SAMPLE = 2048, SAMPLE_PER_CENTER = 32, LEAST_DRAWS = 20, DRAWS_PER_CENTER = 4 };
+enum { LEAST_SAMPLE = 2048, SAMPLE_PER_CENTER = 32, LEAST_DRAWS = 20, DRAWS_PER_CENTER = 8 };
 
 static const double COLLAPSE = 16;
 

@@ -5,6 +5,7 @@ foreach name : [
   'nearest',
   'hierarchy',
   'mixture_1d',
+  'kmeans',
   'scaling',
   'soft',
   'validity',

@@ -167,7 +167,7 @@ def test_ends_at_a_fixed_point(X, k, metric, given_start):
 @pytest.mark.parametrize("n", [90, 6000])
 def test_a_weight_of_zero_drops_the_row(metric, n):
     X, _ = blobs(n, 2, spread=3)
-    X[5] = 1e5
+    X[5] = 1e5 if n < 100 else 1e300
     weights = np.random.default_rng(0).integers(3, size=n) * (np.arange(n) != 5)
     kept = weights > 0
     weighted = kmeans(X, 3, metric=metric, sample_weight=weights)

@@ -27,7 +27,7 @@ def kmeans(
     sample_weight: ArrayLike | None = None,
     random_state: RandomState = 0,
     n_threads: int | None = None,
-    progress: Progress = False,
+    progress: Progress = None,
 ) -> Partition:
     """Find k centers, and give each row to the nearest, by Lloyd's algorithm.
 
@@ -56,7 +56,7 @@ def kmeans(
         The seed of the starts.
     n_threads : int, optional
         By default, every CPU that the process may use. The result does not depend on it.
-    progress : bool or callable
+    progress : bool or callable, optional
         True for a bar, or a function of the share done.
 
     Returns
