@@ -10,6 +10,11 @@
 
 enum { MOST_THREADS = 256, SPINS_PER_CHECK = 64 };
 
+/* Untouched bytes between the workers' scratch. A strided loop makes the CPU prefetch far past the
+ * end of its own, and taking those lines from a neighbor can cost all that the second thread gives.
+ */
+enum { SCRATCH_GAP = 32 << 10 };
+
 static const double START_NS = 150e3;      /* work that repays starting and joining the threads */
 static const double SHARE_NS = 3e3;        /* work that repays handing it to a running team */
 static const double IDLE_SECONDS = 300e-6; /* a worker spins this long, and then sleeps */
@@ -193,7 +198,8 @@ bool veche_parallel(veche_call *call, veche_loop loop, veche_task *task, void *j
     const bool threaded = use_team(call, loop_ns, shared.n_chunks);
     if (loop.scratch_size > 0) {
         const int n_threads = threaded ? call->team->n_workers + 1 : 1;
-        shared.scratch = veche_alloc(call, n_threads, (size_t)loop.scratch_size);
+        shared.loop.scratch_size += threaded ? SCRATCH_GAP : 0;
+        shared.scratch = veche_alloc(call, n_threads, (size_t)shared.loop.scratch_size);
         if (!shared.scratch)
             return false;
     }
