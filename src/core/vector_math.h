@@ -45,6 +45,36 @@ INLINE vec vec_exp(vec x) {
     return vec_keep(x >= lowest, series * (vec)(biased << FRACTION_BITS));
 }
 
+/* 2^x, in half the time of vec_exp, for x whose result is a normal number; others give garbage.
+ * The polynomial meets 2^x at the Chebyshev nodes of [-1/2, 1/2], and its even and odd terms form
+ * two short chains. */
+INLINE vec vec_exp2(vec x) {
+#if VECHE_REAL_BITS == 64
+    static const double terms[] = {1.0,
+                                   0.69314718055995,
+                                   0.24022650695910097,
+                                   0.05550410866444772,
+                                   0.009618129107606888,
+                                   0.0013333558230164974,
+                                   0.0001540353044173605,
+                                   1.5252657260200837e-05,
+                                   1.321544258792169e-06,
+                                   1.0208690299958306e-07,
+                                   7.072585949269224e-09};
+#else
+    static const float terms[] = {1.0000001F,   0.69314719F,  0.24022107F,
+                                  0.055503571F, 0.009676032F, 0.0013390863F};
+#endif
+    const vec shifted = x + ROUNDER, rest = x - (shifted - ROUNDER), square = rest * rest;
+    enum { DEGREE = sizeof terms / sizeof *terms - 1 };
+    vec chains[2];
+    UNROLL
+    for (int power = DEGREE; power >= 0; power--)
+        chains[power % 2] = power + 2 > DEGREE ? vec_splat(terms[power])
+                                               : chains[power % 2] * square + terms[power];
+    return (vec)((ivec)(chains[0] + rest * chains[1]) + ((ivec)shifted << FRACTION_BITS));
+}
+
 /* ln x for finite x >= REAL_MIN. Smaller x, 0 included, give about ln REAL_MIN. */
 INLINE vec vec_log(vec x) {
     enum { TERMS = BY_TYPE(10, 5) };

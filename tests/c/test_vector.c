@@ -37,6 +37,7 @@ static void test_exp_and_log(void) {
         const real x = (real)(limit * step / 20000), power = (real)exp((double)x);
         const real near_one = (real)(1 + step / 40001.0);
         CHECK_NEAR(vec_exp(vec_splat(x))[0] / exp((double)x), 1, 2 * REAL_EPSILON);
+        CHECK_NEAR(vec_exp2(vec_splat(x))[0] / exp2((double)x), 1, 4 * REAL_EPSILON);
         CHECK_NEAR(vec_log(vec_splat(power))[0], log((double)power),
                    2 * REAL_EPSILON * fabs((double)x));
         CHECK_NEAR(vec_log(vec_splat(near_one))[0], log((double)near_one),
