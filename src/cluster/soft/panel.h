@@ -52,7 +52,7 @@ static inline veche_moments veche_moments_of(double *all, veche_moment_order ord
 
 /* The columns of scratch, each as long as a panel's, that add_moments needs. */
 static inline int64_t veche_moments_scratch(int64_t d) {
-    return d + 5;
+    return d + 3;
 }
 
 typedef struct {

@@ -7,7 +7,9 @@ enum {
     ROWS = VECHE_PANEL_ROWS,
     TILE = VECTOR_REGISTERS == 32 ? 4 : 3,
     WIDE = VECTOR_REGISTERS == 32 ? 4 : 2,
-    RUN = WIDE * LANES
+    RUN = WIDE * LANES,
+    SQUEEZED_COLUMNS = 12,
+    PAIR = VECTOR_REGISTERS == 32 ? 2 : 1 /* clusters that share a pass over TILE columns */
 };
 
 /* A row on a center is this far from it, so that it shares its membership among such centers. */
@@ -16,8 +18,11 @@ static const double LEAST_DISTANCE = 1e-290;
 /* A new row may be so far from every center that its distances overflow. */
 static const double GREATEST_DISTANCE = 1e300;
 
-/* Posteriors below e^this of a row's greatest are lost in rounding, and count as zero. */
-static const double LEAST_LOG_POSTERIOR = -40;
+/* Shares below 2^this of a row's greatest count as zero. A posterior is then lost in rounding; a
+ * membership is kept far longer, since a center that is near to no row must still move. */
+static const double LEAST_POSTERIOR_BITS = -58, LEAST_MEMBERSHIP_BITS = -1000;
+
+static const double LOG2_E = 1.4426950408889634;
 
 INLINE ivec is_known(vec values) {
     return vec_abs(values) >= 0;
@@ -148,85 +153,122 @@ static void label(const double *table, int64_t n_rows, int64_t k, const double *
     }
 }
 
-INLINE void scale_rows(double *rows, int64_t k, vec factor) {
-    for (int64_t c = 0; c < k; c++)
-        vec_store(rows + c * ROWS, vec_load(rows + c * ROWS) * factor);
+/* Each row's least distance plus bias. */
+INLINE void find_least(const double *table, int64_t n_vectors, int64_t k, const double *biases,
+                       vec *least) {
+    for (int64_t v = 0; v < n_vectors; v += WIDE) {
+        vec run[WIDE];
+        UNROLL
+        for (int64_t i = 0; i < WIDE; i++)
+            run[i] = vec_splat(INFINITY);
+        for (int64_t c = 0; c < k; c++) {
+            UNROLL
+            for (int64_t i = 0; i < WIDE; i++)
+                run[i] = vec_min(run[i], vec_load(table + c * ROWS + (v + i) * LANES) +
+                                             (biases ? biases[c] : 0));
+        }
+        memcpy(least + v, run, sizeof run);
+    }
+}
+
+INLINE void scale_rows(double *table, int64_t n_vectors, int64_t k, const vec *factors) {
+    for (double *own = table; own < table + k * ROWS; own += ROWS)
+        for (int64_t v = 0; v < n_vectors; v += WIDE) {
+            UNROLL
+            for (int64_t i = v; i < v + WIDE; i++)
+                vec_store(own + i * LANES, vec_load(own + i * LANES) * factors[i]);
+        }
 }
 
 /* m = 2 needs no powers. */
-INLINE vec fuzzify_squares(double *rows, int64_t k, double offset, bool raised, vec weights) {
-    vec total = {0};
-    for (int64_t c = 0; c < k; c++) {
-        const vec closeness = 1 / (vec_load(rows + c * ROWS) + offset);
-        vec_store(rows + c * ROWS, closeness);
-        total += closeness;
-    }
-    const vec inverse = 1 / total;
-    for (int64_t c = 0; c < k; c++) {
-        const vec membership = vec_load(rows + c * ROWS) * inverse;
-        vec_store(rows + c * ROWS, (raised ? weights * membership : weights) * membership);
-    }
-    return weights * inverse;
-}
-
-/* With t = least / distance, a membership is proportional to q = t^(1 / (m - 1)). Since t <= 1
- * nothing overflows, and since q^m = q t one power serves for both. */
-INLINE vec fuzzify_powers(double *rows, int64_t k, double m, double offset, bool raised,
-                          vec weights) {
-    vec least = vec_splat(INFINITY), total = {0};
-    for (int64_t c = 0; c < k; c++)
-        least = vec_min(least, vec_load(rows + c * ROWS) + offset);
-    for (int64_t c = 0; c < k; c++) {
-        const vec ratio = least / (vec_load(rows + c * ROWS) + offset);
-        const vec share = vec_pow(ratio, 1 / (m - 1));
-        vec_store(rows + c * ROWS, raised ? share * ratio : share);
-        total += share;
-    }
-    const vec factor = weights * vec_exp(-m * vec_log(total));
-    scale_rows(rows, k, raised ? factor : weights / total);
-    return factor * total * least;
-}
-
-static double fuzzify(const veche_panel *panel, int64_t k, double m, double offset, bool raised,
-                      double *table) {
+static double fuzzify_squares(const veche_panel *panel, int64_t k, double offset, bool raised,
+                              double *table) {
     vec objective = {0};
-    offset += LEAST_DISTANCE;
     for (int64_t row = 0; row < panel->n_rows; row += LANES) {
-        const vec weights = vec_load(panel->weights + row);
-        objective += m == 2 ? fuzzify_squares(table + row, k, offset, raised, weights)
-                            : fuzzify_powers(table + row, k, m, offset, raised, weights);
+        double *rows = table + row;
+        vec total = {0};
+        for (int64_t c = 0; c < k; c++) {
+            const vec closeness = 1 / (vec_load(rows + c * ROWS) + offset);
+            vec_store(rows + c * ROWS, closeness);
+            total += closeness;
+        }
+        const vec weights = vec_load(panel->weights + row), inverse = 1 / total;
+        for (int64_t c = 0; c < k; c++) {
+            const vec membership = vec_load(rows + c * ROWS) * inverse;
+            vec_store(rows + c * ROWS, (raised ? weights * membership : weights) * membership);
+        }
+        objective += weights * inverse;
     }
     return vec_sum(objective);
 }
 
-/* Each stage covers the panel before the next starts, so that the long chains of dependent
- * operations in exp and log overlap from one vector of rows to the next. */
+/* With t = least / distance, a membership is proportional to q = t^(1 / (m - 1)). Since t <= 1
+ * nothing overflows, and since q^m = q t one power serves for both.
+ *
+ * Here and in `posteriors`, each stage covers many rows before the next starts, so that the long
+ * chains of dependent operations in exp and log overlap. */
+static double fuzzify_powers(const veche_panel *panel, int64_t k, double m, double offset,
+                             bool raised, double *table) {
+    const int64_t n_vectors = panel->n_rows / LANES;
+    vec least[ROWS / LANES], totals[ROWS / LANES], bits[ROWS / LANES], objective = {0};
+    find_least(table, n_vectors, k, NULL, least);
+    memset(totals, 0, sizeof totals);
+    const double power = LOG2_E / (m - 1);
+    for (int64_t c = 0; c < k; c++) {
+        double *own = table + c * ROWS;
+        for (int64_t v = 0; v < n_vectors; v++)
+            vec_store(own + v * LANES, (least[v] + offset) / (vec_load(own + v * LANES) + offset));
+        for (int64_t v = 0; v < n_vectors; v++)
+            bits[v] = power * vec_log(vec_load(own + v * LANES));
+        for (int64_t v = 0; v < n_vectors; v++) {
+            const vec share = vec_keep(bits[v] > LEAST_MEMBERSHIP_BITS, vec_exp2(bits[v]));
+            vec_store(own + v * LANES, raised ? share * vec_load(own + v * LANES) : share);
+            totals[v] += share;
+        }
+    }
+    for (int64_t v = 0; v < n_vectors; v++)
+        bits[v] = -m * vec_log(totals[v]);
+    for (int64_t v = 0; v < n_vectors; v++) {
+        const vec weights = vec_load(panel->weights + v * LANES),
+                  factor = weights * vec_exp(bits[v]);
+        objective += factor * totals[v] * (least[v] + offset);
+        totals[v] = raised ? factor : weights / totals[v];
+    }
+    scale_rows(table, n_vectors, k, totals);
+    return vec_sum(objective);
+}
+
+static double fuzzify(const veche_panel *panel, int64_t k, double m, double offset, bool raised,
+                      double *table) {
+    offset += LEAST_DISTANCE;
+    return m == 2 ? fuzzify_squares(panel, k, offset, raised, table)
+                  : fuzzify_powers(panel, k, m, offset, raised, table);
+}
+
 static double posteriors(const veche_panel *panel, int64_t k, const double *biases, double *table,
                          double *log_densities) {
     const int64_t n_vectors = panel->n_rows / LANES;
     vec least[ROWS / LANES], totals[ROWS / LANES], objective = {0};
-    for (int64_t v = 0; v < n_vectors; v++) {
-        vec score = vec_splat(INFINITY);
-        for (int64_t c = 0; c < k; c++)
-            score = vec_min(score, vec_load(table + c * ROWS + v * LANES) + biases[c]);
-        least[v] = score;
-        totals[v] = vec_splat(0);
-    }
-    for (int64_t c = 0; c < k; c++)
+    find_least(table, n_vectors, k, biases, least);
+    memset(totals, 0, sizeof totals);
+    for (int64_t c = 0; c < k; c++) {
+        const double bias = biases[c];
         for (int64_t v = 0; v < n_vectors; v++) {
             double *at = table + c * ROWS + v * LANES;
-            const vec exponent = 0.5 * (least[v] - (vec_load(at) + biases[c]));
-            const vec share = vec_keep(exponent > LEAST_LOG_POSTERIOR, vec_exp(exponent));
+            const vec bits = LOG2_E / 2 * (least[v] - (vec_load(at) + bias));
+            const vec share = vec_keep(bits > LEAST_POSTERIOR_BITS, vec_exp2(bits));
             vec_store(at, share);
             totals[v] += share;
         }
+    }
     for (int64_t v = 0; v < n_vectors; v++) {
         const vec weights = vec_load(panel->weights + v * LANES);
-        scale_rows(table + v * LANES, k, weights / totals[v]);
         const vec log_density = vec_log(totals[v]) - 0.5 * least[v];
         vec_store(log_densities + v * LANES, log_density);
         objective -= weights * log_density;
+        totals[v] = weights / totals[v];
     }
+    scale_rows(table, n_vectors, k, totals);
     return vec_sum(objective);
 }
 
@@ -244,40 +286,71 @@ static double entropy(const veche_panel *panel, int64_t k, const double *table) 
 
 /* Moments. */
 
-INLINE void axis_moment_tile(const veche_panel *panel, const double *masses, const double *center,
-                             int64_t first, int count, bool squared, bool gaps, veche_moments to) {
-    vec present[TILE] = {0}, sums[TILE] = {0}, squares[TILE] = {0};
-    for (int64_t row = 0; row < panel->n_rows; row += LANES) {
-        const vec mass = vec_load(masses + row);
+/* Where add_moments reads and writes. */
+typedef struct {
+    const veche_panel *panel;
+    const veche_geometry *geometry;
+    const double *table;
+    double *moments;
+} moment_job;
+
+INLINE void axis_moment_tile(moment_job job, int64_t cluster, int n_clusters, int64_t first,
+                             int count, veche_moment_order order, bool gaps) {
+    const int64_t d = job.panel->d;
+    const double *centers = job.geometry->centers + cluster * d + first;
+    /* The next panel is fetched meanwhile, one of these columns per pass. */
+    const double *ahead = job.panel->strips + ROWS * d + (first + cluster / PAIR % count) * LANES;
+    vec present[PAIR][TILE] = {0}, sums[PAIR][TILE] = {0}, squares[PAIR][TILE] = {0};
+    for (int64_t row = 0; row < job.panel->n_rows; row += LANES) {
+        __builtin_prefetch(ahead + row * d, 0, 2);
         UNROLL
-        for (int j = 0; j < count; j++) {
-            vec offset = column_at(panel, row, first + j) - center[first + j];
-            if (gaps) {
-                present[j] += vec_keep(is_known(offset), mass);
-                offset = vec_keep(is_known(offset), offset);
+        for (int c = 0; c < n_clusters; c++) {
+            const vec mass = vec_load(job.table + (cluster + c) * ROWS + row);
+            UNROLL
+            for (int j = 0; j < count; j++) {
+                vec offset = column_at(job.panel, row, first + j) - centers[c * d + j];
+                if (gaps) {
+                    present[c][j] += vec_keep(is_known(offset), mass);
+                    offset = vec_keep(is_known(offset), offset);
+                }
+                const vec moment = mass * offset;
+                sums[c][j] += moment;
+                squares[c][j] += moment * offset;
             }
-            const vec moment = mass * offset;
-            sums[j] += moment;
-            squares[j] += moment * offset;
         }
     }
     UNROLL
-    for (int j = 0; j < count; j++) {
-        to.sums[first + j] += vec_sum(sums[j]);
-        if (gaps)
-            to.present[first + j] += vec_sum(present[j]);
-        if (squared)
-            to.squares[first + j] += vec_sum(squares[j]);
+    for (int c = 0; c < n_clusters; c++) {
+        const veche_moments to = veche_moments_of(job.moments, order, d, cluster + c);
+        UNROLL
+        for (int j = 0; j < count; j++) {
+            to.sums[first + j] += vec_sum(sums[c][j]);
+            if (gaps)
+                to.present[first + j] += vec_sum(present[c][j]);
+            if (order == VECHE_VARIANCES)
+                to.squares[first + j] += vec_sum(squares[c][j]);
+        }
     }
 }
 
-INLINE void axis_moments(const veche_panel *panel, const double *masses, const double *center,
-                         bool squared, bool gaps, veche_moments to) {
+/* A few columns stay in the nearest cache while every cluster visits them. */
+INLINE void axis_moment_columns(moment_job job, int64_t first, int count, veche_moment_order order,
+                                bool gaps) {
+    int64_t c = 0;
+    for (; !gaps && c + PAIR <= job.geometry->k; c += PAIR)
+        axis_moment_tile(job, c, PAIR, first, count, order, gaps);
+    for (; c < job.geometry->k; c++)
+        axis_moment_tile(job, c, 1, first, count, order, gaps);
+}
+
+INLINE void axis_moments(moment_job job, veche_moment_order order, bool gaps) {
     int64_t j = 0;
-    for (; j + TILE <= panel->d; j += TILE)
-        axis_moment_tile(panel, masses, center, j, TILE, squared, gaps, to);
-    for (; j < panel->d; j++)
-        axis_moment_tile(panel, masses, center, j, 1, squared, gaps, to);
+    for (; j + TILE <= job.panel->d; j += TILE)
+        axis_moment_columns(job, j, TILE, order, gaps);
+    for (; j + 2 <= job.panel->d; j += 2)
+        axis_moment_columns(job, j, 2, order, gaps);
+    if (j < job.panel->d)
+        axis_moment_columns(job, j, 1, order, gaps);
 }
 
 /* Adds the products of TILE columns from `top` with TILE from `left` to a d x d lower triangle. */
@@ -303,27 +376,50 @@ INLINE void product_tile(const double *columns, int64_t n_rows, int64_t d, int64
     }
 }
 
-/* With each row as sqrt(mass) (row - center), the scatter is a plain product of columns. */
-static void full_moments(const veche_panel *panel, const double *masses, const double *center,
-                         double *scratch, veche_moments to) {
-    const int64_t d = panel->d, n_rows = panel->n_rows;
-    double *roots = scratch, *columns = scratch + ROWS;
-    for (int64_t row = 0; row < n_rows; row += LANES)
-        vec_store(roots + row, vec_sqrt(vec_load(masses + row)));
-    for (int64_t j = 0; j < d; j++) {
+/* Writes each row as sqrt(mass) (row - center), or given the bits of the rows that have mass, only
+ * those. Returns how many it wrote, padded with zeros. */
+INLINE int64_t weigh_offsets(const veche_panel *panel, const double *masses, const double *center,
+                             const unsigned *bits, double *columns, double *sums) {
+    vec roots[ROWS / LANES];
+    int64_t count = 0;
+    for (int64_t row = 0; row < panel->n_rows; row += LANES)
+        roots[row / LANES] = vec_sqrt(vec_load(masses + row));
+    for (int64_t j = 0; j < panel->d; j++) {
+        const veche_panel own = *panel; /* which no store below can change */
         const double middle = center[j];
         vec sum = {0};
-        for (int64_t row = 0; row < n_rows; row += LANES) {
-            const vec root = vec_load(roots + row), offset = column_at(panel, row, j) - middle;
-            vec_store(columns + j * ROWS + row, root * offset);
-            sum += vec_load(masses + row) * offset;
+        count = 0;
+        for (int64_t row = 0, v = 0; row < own.n_rows; row += LANES, v++) {
+            const vec offset = roots[v] * (column_at(&own, row, j) - middle);
+            sum += roots[v] * offset;
+            vec_store(columns + j * ROWS + count, bits ? vec_compress(offset, bits[v]) : offset);
+            count += bits ? __builtin_popcount(bits[v]) : LANES;
         }
-        to.sums[j] += vec_sum(sum);
+        if (bits)
+            vec_store(columns + j * ROWS + count, vec_splat(0));
+        sums[j] += vec_sum(sum);
     }
+    return count;
+}
+
+/* The scatter is a plain product of the weighted columns. Where the components lie apart, most rows
+ * have no mass, and in many columns it pays to squeeze them out first. */
+static void full_moments(const veche_panel *panel, const double *masses, const double *center,
+                         double *columns, veche_moments to) {
+    const int64_t d = panel->d;
+    unsigned bits[ROWS / LANES];
+    int64_t count = 0;
+    for (int64_t row = 0; d >= SQUEEZED_COLUMNS && row < panel->n_rows; row += LANES) {
+        bits[row / LANES] = mask_bits(vec_load(masses + row) > 0);
+        count += __builtin_popcount(bits[row / LANES]);
+    }
+    count = d >= SQUEEZED_COLUMNS && 2 * count < panel->n_rows
+                ? weigh_offsets(panel, masses, center, bits, columns, to.sums)
+                : weigh_offsets(panel, masses, center, NULL, columns, to.sums);
     for (int64_t top = 0; top < d; top += TILE) {
         for (int64_t left = 0; left < top; left += TILE)
-            product_tile(columns, n_rows, d, top, left, false, to.squares);
-        product_tile(columns, n_rows, d, top, top, true, to.squares);
+            product_tile(columns, count, d, top, left, false, to.squares);
+        product_tile(columns, count, d, top, top, true, to.squares);
     }
 }
 
@@ -332,28 +428,27 @@ static void add_moments(const veche_panel *panel, const veche_geometry *geometry
                         double *moments) {
     const int64_t d = panel->d;
     if (order == VECHE_COVARIANCES) /* the last tile reaches past the columns */
-        memset(scratch + (1 + d) * ROWS, 0, sizeof *scratch * (TILE - 1) * ROWS);
+        memset(scratch + d * ROWS, 0,
+               sizeof *scratch * (size_t)(veche_round_up(d, TILE) - d) * ROWS);
     for (int64_t c = 0; c < geometry->k; c++) {
-        const double *masses = table + c * ROWS, *center = geometry->centers + c * d;
         const veche_moments to = veche_moments_of(moments, order, d, c);
         vec lanes = {0};
         for (int64_t row = 0; row < panel->n_rows; row += LANES)
-            lanes += vec_load(masses + row);
+            lanes += vec_load(table + c * ROWS + row);
         const double mass = vec_sum(lanes);
-        if (mass == 0)
-            continue;
         *to.mass += mass;
         for (int64_t j = 0; j < d && !panel->has_gaps; j++)
             to.present[j] += mass;
-        if (order == VECHE_COVARIANCES)
-            full_moments(panel, masses, center, scratch, to);
-        else if (panel->has_gaps)
-            axis_moments(panel, masses, center, order == VECHE_VARIANCES, true, to);
-        else if (order == VECHE_VARIANCES)
-            axis_moments(panel, masses, center, true, false, to);
-        else
-            axis_moments(panel, masses, center, false, false, to);
+        if (order == VECHE_COVARIANCES && mass > 0)
+            full_moments(panel, table + c * ROWS, geometry->centers + c * d, scratch, to);
     }
+    const moment_job job = {panel, geometry, table, moments};
+    if (order != VECHE_COVARIANCES && panel->has_gaps)
+        axis_moments(job, order, true);
+    else if (order == VECHE_VARIANCES)
+        axis_moments(job, VECHE_VARIANCES, false);
+    else if (order == VECHE_MEANS)
+        axis_moments(job, VECHE_MEANS, false);
 }
 
 const veche_panel_kernels VECHE_KERNEL_TABLE(panel) = {distances,  label,   fuzzify,
