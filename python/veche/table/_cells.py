@@ -12,7 +12,8 @@ GAP_AMONG_WORDS = re.compile(r"|\?|NA|<NA>|NULL|null|\\N|(?i:n/a|nan)|#[A-Z/0]{3
 GAP = re.compile(
     rf"{GAP_AMONG_WORDS.pattern}|[-\u2013\u2014.…*?#_:]+|(?i:n\.?a\.?|nat|none|missing)"
 )
-CODE = re.compile(r"0\d+|\d{16,}")  # as a number it would lose digits
+_DIGITS = re.compile(r"\+?\d+")
+_CODE = re.compile(r"0\d+|\d{16,}|\+\d{10,}")
 SYMBOL = re.compile(r"[$€£¥₽₹%]")
 
 
@@ -25,6 +26,7 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _TO_FLOAT = {".": str.maketrans("", "", ", '\u2019"), ",": str.maketrans(",", ".", ". '\u2019")}
+_DRESSED = re.compile(r"[^ -~]|[$%(]|-$|(?i:inf)")  # what a number may wear besides its marks
 _NEGATIVE = re.compile(r"\((.+)\)|(.+)-")
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans(
@@ -43,6 +45,8 @@ _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"
 def number(text: str, decimal: str) -> float:
     """Read a number as people write it, given the decimal mark; NaN if it is not one."""
     if not _NUMBER[decimal].fullmatch(text):
+        if not _DRESSED.search(text):
+            return math.nan
         # NFKC would turn the footnote mark in "12²" into a digit.
         text = unicodedata.normalize("NFKC", re.sub("[¹²³⁰-⁹]", "^", text))
         text = SYMBOL.sub("", text, count=1).translate(_TYPOGRAPHY).strip()
@@ -65,6 +69,11 @@ def any_number(text: str) -> float:
 def is_number(text: str) -> bool:
     """Tell whether the text is a number under either decimal mark."""
     return not math.isnan(any_number(text))
+
+
+def are_codes(cells: list[str]) -> bool:
+    """Tell whether cells are digits that would be harmed as numbers: 007, long IDs, phones."""
+    return all(map(_DIGITS.fullmatch, cells)) and any(map(_CODE.fullmatch, cells))
 
 
 def is_date(text: str) -> bool:

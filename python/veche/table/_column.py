@@ -38,6 +38,8 @@ class Column(NamedTuple):
         The rare levels that share the last code, if there were more than 50.
     gap_codes : tuple of float
         The numbers that stand for a gap.
+    bounds : tuple of float
+        The least and greatest value of a numeric or date column that has any.
     """
 
     name: str
@@ -47,6 +49,7 @@ class Column(NamedTuple):
     levels: tuple[str, ...] = ()
     pooled: tuple[str, ...] = ()
     gap_codes: tuple[float, ...] = ()
+    bounds: tuple[float, ...] = ()
 
     def format(self, value: float) -> str:
         """Spell a number, a date in days or a level's code for people."""

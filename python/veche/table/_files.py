@@ -14,6 +14,7 @@ import pandas as pd
 
 from veche.table._cells import spell
 from veche.table._records import END, UNIT, Records
+from veche.table._table import listed
 
 MAX_BYTES = 2**31  # of a file, and of a workbook once unpacked
 MAX_CELLS = 500_000_000  # of a Parquet file
@@ -61,8 +62,8 @@ def read_parquet(data: bytes) -> pd.DataFrame:
 
 
 def read_sheet(data: bytes, sheet: str | int | None, skip: int, notes: list[str]) -> Records:
-    """Read one sheet of a workbook: by default, the first visible one that is not empty."""
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+    """Read one sheet of a workbook: by default, the first that is not dwarfed by another."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with _reading("a workbook"):
         is_small = not data.startswith(b"PK") or _is_small(data)
@@ -75,22 +76,21 @@ def read_sheet(data: bytes, sheet: str | int | None, skip: int, notes: list[str]
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     names = book.sheet_names
     if sheet is None:
-        wanted = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        usual = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+        wanted = [s.name for s in book.sheets_metadata if (s.typ, s.visible) == usual]
     else:
         wanted = [name for name in names if name.casefold() == str(sheet).casefold()]
         wanted = wanted or [name for i, name in enumerate(names) if str(i) == str(sheet)]
         if not wanted:
-            raise ValueError(f"there is no sheet {sheet!r}; the sheets are {names}")
-    rows: list[str] = []
-    for name in wanted:
-        with _reading("a workbook"):
-            page = book.get_sheet_by_name(name, load_merged_cells=False)
-            cells = page.to_python(skip_empty_area=False)
-        rows = [UNIT.join(map(_sheet_cell, row)) for row in cells[skip:]]
-        if rows and len(names) > 1:
-            notes.append(f"Sheet {name!r} was read, out of {', '.join(map(repr, names))}.")
-        if rows:
-            break
+            raise ValueError(f"there is no sheet {sheet!r}; the sheets are {listed(names)}")
+    with _reading("a workbook"):
+        pages = [book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted]
+        most = max(page.height * page.width for page in pages)
+        page = next(page for page in pages if 4 * page.height * page.width >= most)
+        cells = page.to_python(skip_empty_area=False)
+    if len(names) > 1:
+        notes.append(f"Sheet {page.name!r} was read, out of {listed(names)}.")
+    rows = [UNIT.join(map(_sheet_cell, row)) for row in cells[skip:]]
     return Records(rows, np.arange(len(rows)) + skip + 1)
 
 

@@ -6,7 +6,6 @@ data row has values, and a title or footnote has neither. Every line left out is
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from itertools import compress
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ _HEAD = 100  # lines searched for the header
 _TAIL = 200  # lines searched for the start of a footer
 _REMARK = re.compile(r"#|\*|©|```|(sources?|notes?)\b.*:|\(\d+ rows?\b", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|итого|всего|合计|合計):?")
-_RULE = re.compile(rf"[-=+:| {UNIT}]*(---|===)[-=+:| {UNIT}]*")
+_RULE = re.compile(r"[-=:][-=+:| ]*")
 
 
 class Layout(NamedTuple):
@@ -83,78 +82,72 @@ class _Shape:
         held = [j for j in self.valued if j < len(line.cells) and _is_value(line.cells[j])]
         if all(is_date(line.cells[j]) != is_date(self.columns[j][0]) for j in held):
             return True
-        labels = np.array([any_number(line.cells[j]) for j in held])
-        if len(held) < 2 or not np.isfinite(labels).all() or len(self.sample) < 2:
+        spellings = [line.cells[j] for j in held]
+        labels = np.array([any_number(cell) for cell in spellings])
+        steps = np.diff(labels) if np.isfinite(labels).all() else np.zeros(1)
+        if len(held) < 2 or not all(map(str.isdigit, spellings)) or steps.min() * steps.max() <= 0:
             return False
-        below = [np.array([any_number(cell) for cell in self.columns[j]]) for j in held]
-        if [line.cells[j] for j in held] == [str(j) for j in range(len(held))]:
-            return not all(cell.isdigit() for j in held for cell in self.columns[j])
-        steps = np.diff(labels)
-        are_years = all(re.fullmatch(r"(19|20)\d\d", line.cells[j]) for j in held)
-        is_run = (steps > 0).all() or (steps < 0).all()
-        is_apart = all(
-            not (np.abs(values - label) < abs(label) / 10).any()
-            for label, values in zip(labels, below, strict=True)
+        if labels[0] <= 1 and (steps == 1).all():
+            below = [cell for j in held for cell in self.columns[j]]
+            is_enough = len(held) > 2 or len(below) >= 20
+            return is_enough and sum(map(str.isdigit, below)) < len(below) / 10
+        is_apart = not any(
+            abs(any_number(cell) - label) < label / 10
+            for j, label in zip(held, labels, strict=True)
+            for cell in self.columns[j]
         )
-        is_scale = len(held) > 4 and labels.min() >= 100 and np.ptp(steps) < abs(steps[0]) / 10
-        return bool(
-            is_run and ((are_years and (is_apart or len(held) > 3)) or (is_scale and is_apart))
-        )
+        if labels.min() >= 1900 and labels.max() <= 2100:
+            return is_apart or len(held) > 3
+        return bool(is_apart and len(held) > 4 and labels.min() >= 100 and np.ptp(steps) == 0)
 
 
 def find_table(
     records: Records, header: bool | None, skip_footer: int | None, notes: list[str], *, top: bool
 ) -> Layout:
     """Find the table. With `top`, it is known to start on the first line that is not empty."""
-    rows, lines = without_empty(records, notes)
+    records = without_empty(records, notes)
+    rows, lines, separator = records
     shape = _Shape(rows)
-
-    # A row follows an empty line if more lines lie between it and the last than that one takes.
-    def is_set_off(i: int) -> bool:
-        return i > 0 and lines[i] - lines[i - 1] > 1 + rows[i - 1].count("\n")
-
-    head = [
-        shape.line(row, at_top=True) for row in rows[: max(5, min(_HEAD, 10**5 // shape.width))]
-    ]
-    breaks = [is_set_off(i) for i in range(len(head))]
-    first = 0 if top else _count_titles(shape, head, breaks, len(rows), header)
+    n_head = max(5, min(_HEAD, 10**5 // shape.width))
+    head = [shape.line(row, at_top=True) for row in rows[:n_head]]
+    first = 0 if top else _count_titles(shape, head, records, header)
+    start = first + bool(header)
     if header is None:
         header = _is_header(shape, head[first], rows[first + 1 :], int(lines[first]))
-    start = first + header
-    while header and start < len(head) - 1 and not top and _is_units(shape, head[start]):
-        start += 1
+        start += header
+        while header and start < len(head) - 1 and _is_units(shape, head[start]):
+            start += 1
     stop = len(rows) - (skip_footer or 0)
     if skip_footer is None:
-        stop = _find_footer(shape, rows, start, is_set_off)
-        stop -= stop - start > 2 and _is_total(shape, rows[start:stop], notes)
+        stop = _find_footer(shape, records, start)
+        if stop - start > 2 and _is_total(shape, rows[start:stop], notes):
+            stop -= 1
+    if stop <= start:
+        raise ValueError("there are no data rows; if the first line is one, pass header=False")
     for where, a, b in (
         ("above the table", 0, first),
         ("below the header", first + header, start),
-        ("below the table", max(stop, 0), len(rows)),
+        ("below the table", stop, len(rows)),
     ):
         if a < b:
             text = quote(" ".join(filter(None, cells_of(rows[a]))))
             notes.append(f"Skipped {count(b - a, 'line')} {where}, from line {lines[a]}: {text}.")
-    if stop <= start:
-        raise ValueError("there are no data rows; if the first line is one, pass header=False")
-    names = cells_of(rows[first]) if header else None
+    names = _names(shape, rows[first], notes) if header else None
     if names is None:
         notes.append("There is no header, so the columns are named x1, x2 and so on.")
-    elif len(names) == shape.width - 1 and shape.columns[-1] and _has_row_names(shape):
-        names = ["", *names]
-    width = len(names) if names else shape.width
-    body = Records(rows[start:stop], lines[start:stop], records.separator)
-    return Layout(square(body, width, notes), body.lines, names)
+    body = Records(rows[start:stop], lines[start:stop], separator)
+    return Layout(square(body, len(names) if names else shape.width, notes), body.lines, names)
 
 
-def without_empty(records: Records, notes: list[str]) -> tuple[list[str], Integers]:
+def without_empty(records: Records, notes: list[str]) -> Records:
     """Leave out and count the lines that hold nothing."""
-    is_filled = [bool(row) and not row.isspace() for row in records.rows]  # UNIT is a space
+    rows, lines, separator = records
+    is_filled = [bool(row) and not row.isspace() for row in rows]  # UNIT counts as a space
+    if not any(is_filled):
+        raise ValueError("there are no data rows")
     if n_empty := is_filled.count(False):
         notes.append(f"Skipped {count(n_empty, 'empty line')}.")
-    if n_empty == len(is_filled):
-        raise ValueError("there are no data rows")
-    return list(compress(records.rows, is_filled)), records.lines[is_filled]
+    return Records(list(compress(rows, is_filled)), lines[is_filled], separator)
 
 
 def square(records: Records, width: int, notes: list[str]) -> list[str]:
@@ -169,7 +162,8 @@ def square(records: Records, width: int, notes: list[str]) -> list[str]:
         elif is_long or (separator == " " and len(cells) < width):
             raise ValueError(
                 f"line {lines[i]} has {count(len(cells), 'cell')}, but the table has {width}; "
-                "quote text that holds the separator, or pass separator= or skip_rows="
+                "quote text that holds the separator, or pass skip_rows= or separator= "
+                '("" for one column)'
             )
         elif len(cells) < width:
             short.append(lines[i])
@@ -183,20 +177,30 @@ def _is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
 
 
-def _has_row_names(shape: _Shape) -> bool:
-    return len({cells[0] for cells in shape.sample}) == len(shape.sample)
+def _names(shape: _Shape, row: str, notes: list[str]) -> list[str]:
+    names = cells_of(row)
+    firsts = {cells[0] for cells in shape.sample if cells[0].isdigit() or not is_number(cells[0])}
+    if len(names) == shape.width - 1 > 1 and len(firsts) == len(shape.sample) and shape.columns[-1]:
+        notes.append("The header is one name short, so the first column was read as row names.")
+        return ["", *names]
+    if shape.line(row).n_values:
+        notes.append("A line with numbers was read as the header.")
+    return names
 
 
-def _count_titles(
-    shape: _Shape, head: list[_Line], breaks: list[bool], n_rows: int, header: bool | None
-) -> int:
+def _count_titles(shape: _Shape, head: list[_Line], records: Records, header: bool | None) -> int:
     """Count the lines above the header, or above the first row if there is no header."""
+    n_rows = len(records.rows)
+    breaks = [records.is_set_off(i) for i in range(len(head))]
     best, best_size, n_data = None, 0, 0
     for i, line in enumerate(head[: n_rows - 1] if header is not False else []):
         size = len(set(line.filled)) if len(line.filled) <= shape.width else 1
+        size -= line.filled[0].startswith("#") and size > 1  # a comment yields to a plain header
         if shape.is_heading(line):
             # An empty line ends a preamble, even one that holds a small table of its own.
-            starts_anew = breaks[i] and n_data <= (n_rows - i) / 20 and not shape.is_sparse(line)
+            starts_anew = (
+                breaks[i] and n_data <= min(3, (n_rows - i) / 20) and not shape.is_sparse(line)
+            )
             is_fuller = n_data == 0 and size > best_size
             if is_fuller or (starts_anew and (best is None or line.cells != head[best].cells)):
                 best, best_size, n_data = i, size, 0
@@ -207,7 +211,7 @@ def _count_titles(
     for i, line in enumerate(head):
         is_cut_off = len(line.cells) < shape.width or any(breaks[i + 1 : i + 6])
         is_title = shape.is_sparse(line) and not _is_value(line.filled[0])
-        if not (is_title and (is_cut_off or not shape.valued)):
+        if not (is_title and (is_cut_off or (not shape.valued and shape.n_filled > 2))):
             return i
     return 0
 
@@ -217,11 +221,9 @@ def _is_header(shape: _Shape, line: _Line, below: list[str], number: int) -> boo
         return not line.n_values
     if shape.is_heading(line):
         return True
-    if line.n_words:
-        raise ValueError(
-            f"line {number} has both words and numbers above columns of numbers; "
-            "pass header=True or header=False"
-        )
+    names_too_few = not line.n_values and len(shape.valued) > 1 and line.cells[0]
+    if line.n_words or names_too_few:
+        raise ValueError(f"line {number} may be a header or data; pass header=True or header=False")
     if line.n_values:
         return False
     # Among words alone, a name is what does not come again in its column.
@@ -233,22 +235,21 @@ def _is_header(shape: _Shape, line: _Line, below: list[str], number: int) -> boo
 
 
 def _is_units(shape: _Shape, line: _Line) -> bool:
-    if _RULE.fullmatch(UNIT.join(line.cells)):
-        return True
+    if all(map(_RULE.fullmatch, line.filled)):  # "no unit" or an underline, unless it marks gaps
+        return not any(line.filled[0] in cells for cells in shape.sample if cells != line.cells)
     words = {line.cells[j] for j in shape.valued if j < len(line.cells)}
     others = [cell for cell in line.filled if cell not in words and not GAP.fullmatch(cell)]
     is_bare = shape.width > 1 and all(cell[0] in "([" for cell in others)
     return line.n_words > 0 and not line.n_values and (is_bare or len(words - {""}) > 2)
 
 
-def _find_footer(
-    shape: _Shape, rows: list[str], start: int, is_set_off: Callable[[int], bool]
-) -> int:
+def _find_footer(shape: _Shape, records: Records, start: int) -> int:
     """Find the first of the closing lines that hold no data and are marked off from the table."""
+    rows = records.rows
     stop = len(rows)
     for i in range(len(rows) - 1, max(start, len(rows) - _TAIL), -1):
         line = shape.line(rows[i])
-        is_remark = len(line.filled) == 1 and bool(_REMARK.match(line.filled[0]))
+        is_remark = len(line.filled) == 1 < shape.width and bool(_REMARK.match(line.filled[0]))
         is_prose = line.n_words > 0 and not line.n_values and len(line.cells) != shape.width
         is_label = not _is_value(line.filled[0])
         if line.n_values:
@@ -256,8 +257,8 @@ def _find_footer(
                 break
         elif not (is_remark or is_prose or shape.is_sparse(line)):
             break
-        is_stub = len(line.cells) == 1 < shape.width and is_label
-        if is_remark or is_prose or is_stub or is_set_off(i):
+        is_stub = len(line.cells) == 1 < shape.width and is_label and " " in line.filled[0]
+        if is_remark or is_prose or is_stub or records.is_set_off(i):
             stop = i
     return stop
 

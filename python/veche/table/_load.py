@@ -14,7 +14,7 @@ from veche.table._cells import spell
 from veche.table._layout import Layout, find_table, square, without_empty
 from veche.table._records import Records
 from veche.table._table import Table
-from veche.table._typed import from_data, from_layout
+from veche.table._typed import NO_CODES, from_data, from_layout
 from veche.table._values import Style
 
 
@@ -70,7 +70,8 @@ def load(
     source : path, data frame, array or Table
         "-" is standard input. A Table is returned as it is.
     separator : str, optional
-        One character. " " stands for any run of spaces and tabs, and "tab" for "\t".
+        One character. " " stands for any run of spaces and tabs, "tab" for "\t", and
+        "" for a file of one column.
     decimal : {".", ","}, optional
         The decimal mark, for numbers such as 1,234 that can be read with either.
     day_first : bool, optional
@@ -78,7 +79,7 @@ def load(
     encoding : str, optional
         The text encoding.
     header : bool, optional
-        Whether the table's first line holds the column names.
+        Whether the table's first line holds the column names. If given, no line is taken for units.
     skip_rows : int, optional
         The number of lines above the table.
     skip_footer : int, optional
@@ -102,7 +103,7 @@ def load(
     if isinstance(source, Table):
         return source
     separator = "\t" if separator in ("tab", r"\t") else separator
-    if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+    if separator is not None and (len(separator) > 1 or separator in ('"', "\r", "\n")):
         raise ValueError(f"separator must be one character, not a quote; got {separator!r}")
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}')
@@ -113,7 +114,7 @@ def load(
         if not isinstance(lines, int | None) or (lines or 0) < 0:
             raise ValueError(f"{option} must be a number of lines, not {lines!r}")
     gaps = [gaps] if isinstance(gaps, str | int | float) else gaps
-    style = Style(decimal, day_first, () if gaps is None else tuple(map(spell, gaps)) or ("",))
+    style = Style(decimal, day_first, () if gaps is None else tuple(map(spell, gaps)) or NO_CODES)
     if not isinstance(source, str | os.PathLike):
         return from_data(source, style)
 
@@ -151,6 +152,6 @@ def load(
 
 def _from_arff(text_lines: list[str], style: Style, notes: list[str]) -> Table:
     records, names, nominal = _text.arff(text_lines, notes)
-    rows, lines = without_empty(records, [])
-    rows = square(Records(rows, lines, ","), len(names), notes)
-    return from_layout(Layout(rows, lines, names), style, ",", nominal)
+    records = without_empty(records, [])
+    layout = Layout(square(records, len(names), notes), records.lines, names)
+    return from_layout(layout, style, ",", nominal)

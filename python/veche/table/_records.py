@@ -4,6 +4,7 @@ A row is held as one string with ASCII's unit separator between its cells. That 
 memory than the file, needs no quoting, and is something that pandas' C parser can read.
 """
 
+import csv
 import io
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -26,6 +27,10 @@ class Records(NamedTuple):
     lines: Integers
     separator: str | None = None  # None for a sheet
 
+    def is_set_off(self, i: int) -> bool:
+        """Tell whether a line was left out just before a row."""
+        return i > 0 and self.lines[i] - self.lines[i - 1] > 1 + self.rows[i - 1].count("\n")
+
 
 def cells_of(row: str) -> list[str]:
     """Split a row into cells without the spaces around them."""
@@ -41,10 +46,10 @@ def blocks(n_rows: int, width: int) -> Iterator[slice]:
 def parse(rows: list[str], width: int, columns: Iterable[int], **options: Any) -> pd.DataFrame:
     """Run pandas' C parser over some columns of rows that all have `width` cells."""
     frame: pd.DataFrame = pd.read_csv(
-        _Stream(END.join([*rows[block], ""]) for block in blocks(len(rows), width)),
+        _Stream(END.join([*rows[block], ""]).encode() for block in blocks(len(rows), width)),
         sep=UNIT,
         lineterminator=END,
-        quoting=3,
+        quoting=csv.QUOTE_NONE,
         names=range(width),
         usecols=list(columns),
         skip_blank_lines=False,
@@ -54,12 +59,17 @@ def parse(rows: list[str], width: int, columns: Iterable[int], **options: Any) -
     return frame
 
 
-class _Stream(io.StringIO):
-    """A file whose every read gives the next piece, so that the whole is never joined."""
+class _Stream(io.BytesIO):
+    """A file made of pieces, so that the whole never has to be joined."""
 
-    def __init__(self, pieces: Iterator[str]) -> None:
+    def __init__(self, pieces: Iterator[bytes]) -> None:
         super().__init__()
         self._pieces = pieces
 
-    def read(self, size: int | None = -1, /) -> str:
-        return next(self._pieces, "")
+    def read(self, size: int | None = -1, /) -> bytes:
+        if data := super().read(size):
+            return data
+        super().__init__(next(self._pieces, b""))
+        return super().read(size)
+
+    read1 = read

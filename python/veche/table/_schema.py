@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from veche._typing import Floats
-from veche.table._cells import GAP_AMONG_WORDS, any_number, count, fold, spell
+from veche.table._cells import GAP_AMONG_WORDS, any_number, count, fold, is_number, spell
 from veche.table._column import KINDS, Column, find_levels, guess_kind, is_named_as_id
 from veche.table._load import load
 from veche.table._table import Table
-from veche.table._values import Array, Doubt, Style, read_dates, read_numbers
+from veche.table._values import Array, Doubt, Style, is_marker, read_dates, read_numbers
 
 GAP, UNSEEN = -1, -2
 
@@ -50,11 +50,12 @@ class Schema:
     [[1], [-2]]
     """
 
-    def __init__(self, columns: Iterable[Column], style: Style) -> None:
+    def __init__(self, columns: Iterable[Column], style: Style, has_header: bool) -> None:
         self.columns = list(columns)
         self.numeric = [column for column in self.columns if column.kind in ("numeric", "date")]
         self.categorical = [column for column in self.columns if column.kind == "categorical"]
         self._style = style
+        self._has_header = has_header
 
     def __repr__(self) -> str:
         return f"<Schema: {', '.join(f'{c.name} ({c.kind})' for c in self.columns)}>"
@@ -93,7 +94,7 @@ class Schema:
             chosen[table.find(name)] = "ignored"
         codes = sorted({code for codes in table.gap_codes.values() for code in codes})
         columns = [_fit(table, name, chosen.get(name), codes) for name in table.frame.columns]
-        return cls(columns, table.style)
+        return cls(columns, table.style, table.has_header)
 
     def encode(self, table: Any) -> Coded:
         """Turn a table's used columns into numbers, by the fitted kinds.
@@ -101,7 +102,7 @@ class Schema:
         Parameters
         ----------
         table : Table, or anything that `load` takes
-            Columns are matched by name, or by position if the table has no header.
+            Columns are matched by name, or by position if either table has no header.
 
         Returns
         -------
@@ -122,9 +123,11 @@ class Schema:
         return Coded(numbers, codes)
 
     def to_json(self) -> str:
-        """Write the schema as JSON text. Of the table's cells, it holds only the levels."""
+        """Write the schema as JSON text. Of the table's cells, it holds only levels and bounds."""
         columns = [column._asdict() for column in self.columns]
-        return json.dumps({"columns": columns, **self._style._asdict()}, allow_nan=False)
+        return json.dumps(
+            {"columns": columns, "has_header": self._has_header, **self._style._asdict()}
+        )
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Schema":
@@ -132,32 +135,34 @@ class Schema:
         try:
             fields = _frozen(json.loads(text))
             columns = [Column(**_frozen(column)) for column in fields.pop("columns")]
+            has_header = fields.pop("has_header")
             style = Style(**fields)
             is_valid = (
                 all(map(_is_valid, columns))
                 and 0 < len(columns) == len({column.name for column in columns})
                 and style.decimal in (None, ".", ",")
                 and isinstance(style.day_first, bool | None)
+                and isinstance(has_header, bool)
                 and _holds(style.gaps, str)
             )
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             is_valid = False
         if not is_valid:
             raise ValueError("the saved description of the columns is damaged; fit the model again")
-        return cls(columns, style)
+        return cls(columns, style, has_header)
 
     def _match(self, table: Table) -> dict[str, str]:
         """Map the fitted names to the table's."""
         used = [c for c in self.columns if c.kind in ("numeric", "date", "categorical")]
-        if table.has_header:
-            return {column.name: table.find(column.name) for column in used}
         names = list(table.frame.columns)
+        if table.has_header and (self._has_header or {c.name for c in used} <= set(names)):
+            return {column.name: table.find(column.name) for column in used}
         for columns in self.columns, [c for c in self.columns if c.kind != "ignored"], used:
             if len(columns) == len(names):
                 return {column.name: name for column, name in zip(columns, names, strict=True)}
         raise ValueError(
-            f"{table.name} has {count(len(names), 'column')} and no names to match them by; give "
-            f"it a header, or the {count(len(self.columns), 'column')} of the fitted table in order"
+            f"{table.name} has {count(len(names), 'column')} and the fitted table had "
+            f"{len(self.columns)}; without a header in both, they are matched by position"
         )
 
 
@@ -169,27 +174,30 @@ def _fit(table: Table, name: str, kind: str | None, gap_codes: list[float]) -> C
             raise ValueError(f"{message}, or ignore the column or give its type")
         kind, reason = guess_kind(table, name)
     column = Column(name, kind, reason, int(table.frame[name].isna().sum()))
+    own_codes = tuple(filter(math.isfinite, table.gap_codes.get(name, ())))
     if kind == "categorical":
         levels, pooled = find_levels(table.frame[name])
-        own_codes = tuple(filter(math.isfinite, table.gap_codes.get(name, ())))
         return column._replace(levels=levels, pooled=pooled, gap_codes=own_codes)
     if kind not in ("numeric", "date"):
         return column
     values = _numbers(table, name, column, table.style)
-    low = np.fmin.reduce(values)
+    known = values[~np.isnan(values)]
+    bounds = (float(known.min()), float(known.max())) if len(known) else ()
     # A code seen in other columns may turn up in this one later.
-    codes = [
-        code for code in gap_codes if code < min(low, 0) or code in table.gap_codes.get(name, ())
-    ]
-    codes = [code for code in codes if math.isfinite(code) and kind == "numeric"]
-    return column._replace(n_gaps=int(np.isnan(values).sum()), gap_codes=tuple(codes))
+    others = tuple(code for code in gap_codes if -math.inf < code < min([0, *bounds]))
+    codes = tuple(sorted({*own_codes, *others})) if kind == "numeric" else ()
+    return column._replace(n_gaps=len(values) - len(known), gap_codes=codes, bounds=bounds)
 
 
 def _numbers(table: Table, name: str, column: Column, style: Style) -> Floats:
     """Read a column as numbers or days, however the table itself typed it."""
     values = table.frame[name].to_numpy()
     is_date = column.kind == "date"
-    if values.dtype.kind not in ("M" if is_date else "fiub"):
+    # What looks like a code in a few new rows is a number if the fitted values reach it.
+    guessed = table.gap_codes.get(name, [])
+    low, high = column.bounds or (math.inf, -math.inf)
+    codes = [code for code in guessed if not low <= code <= high]
+    if codes != guessed or values.dtype.kind not in ("M" if is_date else "fiub"):
         reading = (read_dates if is_date else read_numbers)(table.cells(name), style)
         if reading.doubt:
             raise ValueError(table.message(name, reading.doubt))
@@ -197,7 +205,7 @@ def _numbers(table: Table, name: str, column: Column, style: Style) -> Floats:
     if is_date:
         values = (values.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
     numbers: Floats = values.astype(np.float64)
-    numbers[np.isin(numbers, [*column.gap_codes, *map(any_number, style.gaps)])] = np.nan
+    numbers[np.isin(numbers, [*codes, *column.gap_codes, *map(any_number, style.gaps)])] = np.nan
     if np.isinf(numbers).any():
         row = int(np.isinf(numbers).argmax())
         problem = f"{numbers[row]} is not finite; correct it, or pass gaps=['{numbers[row]}']"
@@ -208,20 +216,20 @@ def _numbers(table: Table, name: str, column: Column, style: Style) -> Floats:
 def _codes(table: Table, name: str, column: Column, style: Style) -> Array:
     """Find each cell's level by its spelling, or else by its value: "1.0" is the level "1"."""
     last = len(column.levels) - 1
-    levels = {fold(level): min(i, last) for i, level in enumerate(column.levels + column.pooled)}
-    by_number = {any_number(level): code for level, code in levels.items()}
-    gaps = set(map(fold, style.gaps))
+    exact = {level: min(i, last) for i, level in enumerate(column.levels + column.pooled)}
+    folded = {fold(level): code for level, code in exact.items()}
+    by_number = {any_number(level): code for level, code in exact.items() if is_number(level)}
+    by_number |= dict.fromkeys(column.gap_codes, GAP)
 
     def code_of(cell: str, value: Any) -> int:
-        if (code := levels.get(fold(cell))) is not None and not (pd.isna(value) and cell in gaps):
-            return code
-        number = value if isinstance(value, float) else any_number(cell)
-        is_gap = GAP_AMONG_WORDS.fullmatch(cell) or fold(cell) in gaps or number in column.gap_codes
-        if is_gap or pd.isna(value):
+        if cell in exact:
+            return exact[cell]
+        if is_marker(cell, GAP_AMONG_WORDS, style):
             return GAP
-        return levels.get(
-            fold(spell(value)), UNSEEN if math.isnan(number) else by_number.get(number, UNSEEN)
-        )
+        if fold(cell) in folded or pd.isna(value):
+            return folded.get(fold(cell), GAP)
+        text = spell(value)
+        return folded.get(fold(text), by_number.get(any_number(text), UNSEEN))
 
     rows, cells = pd.factorize(table.cells(name))
     examples = np.empty(len(cells), dtype=np.intp)
@@ -248,5 +256,7 @@ def _is_valid(column: Column) -> bool:
         and _holds(column.levels, str)
         and _holds(column.pooled, str)
         and _holds(column.gap_codes, float)
+        and _holds(column.bounds, float)
+        and len(column.bounds) in (0, 2)
         and (bool(column.levels) or not column.pooled)
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
@@ -70,16 +71,24 @@ class Table:
         name = str(name)
         if name in self.frame.columns:
             return name
-        names = list(self.frame.columns)
-        keys = [fold(other).replace(" ", "") for other in names]
-        key = fold(name).replace(" ", "")
-        matches = [other for other, other_key in zip(names, keys, strict=True) if other_key == key]
+        key = _loose(name)
+        matches = self._loose_names.get(key, [])
         if len(matches) == 1:
             return matches[0]
-        near = matches or [names[keys.index(other)] for other in get_close_matches(key, keys)]
-        if near:
-            raise ValueError(f"{self.name} has no column {name!r}; did you mean {listed(near)}?")
-        raise ValueError(f"{self.name} has no column {name!r}; it has {listed(names)}")
+        near = matches or [
+            self._loose_names[k][0] for k in get_close_matches(key, self._loose_names)
+        ]
+        hint = (
+            f"did you mean {listed(near)}?" if near else f"it has {listed([*self.frame.columns])}"
+        )
+        raise ValueError(f"{self.name} has no column {name!r}; {hint}")
+
+    @cached_property
+    def _loose_names(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.frame.columns:
+            names.setdefault(_loose(name), []).append(name)
+        return names
 
     def message(self, name: str, doubt: Doubt) -> str:
         """Say where a doubt lies and what it is."""
@@ -104,6 +113,10 @@ class Table:
                 rows, width, positions = self.original
                 cells = UNIT.join(rows[block]).split(UNIT)
                 yield block, [cells[position::width] for position in positions]
+
+
+def _loose(name: str) -> str:
+    return fold(name).replace(" ", "")
 
 
 def listed(names: Sequence[str]) -> str:

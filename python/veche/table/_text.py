@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from veche.table._cells import count
+from veche.table._cells import count, is_number
 from veche.table._records import END, MAX_CELL, UNIT, Records
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -44,7 +44,8 @@ def split_lines(text: str) -> list[str]:
     for old, new in ("\0", ""), (UNIT, " "), (END, " "), ("\r\r\n", "\n"), ("\r\n", "\n"):
         if old[0] in text:
             text = text.replace(old, new)
-    return text.replace("\r", "\n").removesuffix("\n").split("\n")
+    lines = text.replace("\r", "\n").split("\n")
+    return lines if lines[-1] or not text else lines[:-1]
 
 
 def delimited(lines: list[str], separator: str | None, skip: int, notes: list[str]) -> Records:
@@ -53,20 +54,24 @@ def delimited(lines: list[str], separator: str | None, skip: int, notes: list[st
         separator, skip = separator or hint[1], max(skip, 1)
     del lines[:skip]
     head = list(islice(filter(str.strip, lines), 60))
-    quote = '"'
-    if separator is None:
-        separator, quote = _sniff(head)
+    separator = (_sniff(head) if separator is None else separator) or UNIT
     if separator not in (",", UNIT):
         notes.append(f"Cells are separated by {_SEPARATORS.get(separator, repr(separator))}.")
     if separator == ";" and head and head[0].endswith(","):
         lines[:] = [line.rstrip(",") for line in lines]
         notes.append("Stray commas at the ends of lines were ignored.")
     if separator == " ":
+        first = next((i for i, line in enumerate(lines) if not line.startswith("#")), 0)
+        if first and any(map(is_number, lines[first].split())):  # NumPy's header is a comment
+            lines[first - 1] = lines[first - 1].replace("#", " ", 1)
         if (aligned := _cut_aligned(lines)) is not None:
-            return Records(aligned, np.arange(len(lines)) + skip + 1, UNIT)
-        lines[:] = [line.replace("\t", " ").strip().removeprefix("# ") for line in lines]
-    padded = separator == " " or any(f"{separator} {quote}" in line for line in head)
-    return _split(lines, skip, notes, delimiter=separator, quotechar=quote, skipinitialspace=padded)
+            return Records(aligned, np.arange(len(lines)) + skip + 1, separator)
+        lines[:] = [line.replace("\t", " ").strip() for line in lines]
+    padded = separator == " " or any(
+        f'{separator} "' in line and not re.search(rf"{re.escape(separator)}\S", line)
+        for line in head
+    )
+    return _split(lines, skip, notes, delimiter=separator, quotechar='"', skipinitialspace=padded)
 
 
 def is_arff(lines: list[str]) -> bool:
@@ -92,15 +97,22 @@ def arff(lines: list[str], notes: list[str]) -> tuple[Records, list[str], list[i
     return _split(data, start, notes, **options), names, nominal
 
 
-def _sniff(head: list[str]) -> tuple[str, str]:
+def _sniff(head: list[str]) -> str:
     from clevercsv import Detector
 
     # Shortened lines and single spaces keep the sniffer quick, and let it see aligned columns.
-    sample = "\n".join(re.sub(" +", " ", line[:1000].strip(" ")) for line in head)
-    dialect = Detector().detect(sample, delimiters=_SEPARATORS) if sample else None
-    if sample and dialect is None:
+    sample = [re.sub(" +", " ", line[:1000].strip(" ")) for line in head]
+    # The sniffer prefers any separator to none, so it is not offered one that few lines have.
+    shares = {
+        mark: sum(mark in line for line in sample) / max(len(sample), 1) for mark in _SEPARATORS
+    }
+    offered = [mark for mark, share in shares.items() if share > (0.7 if mark == " " else 0.1)]
+    if not offered:
+        return ""
+    dialect = Detector().detect("\n".join(sample), delimiters=offered)
+    if dialect is None:
         raise ValueError('the separator is not clear; name it, as in separator=";"')
-    return (dialect and dialect.delimiter) or UNIT, (dialect and dialect.quotechar) or '"'
+    return dialect.delimiter or ""
 
 
 def _split(lines: list[str], skip: int, notes: list[str], **dialect: Any) -> Records:

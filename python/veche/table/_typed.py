@@ -3,22 +3,24 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import isnan
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from veche.table import _values
-from veche.table._cells import CODE, any_number, count, number, quote, spell
+from veche.table._cells import GAP, any_number, are_codes, count, number, quote, spell
 from veche.table._gap_codes import find_codes, find_suspect
 from veche.table._layout import Layout
 from veche.table._records import MAX_COLUMNS, UNIT, cells_of, parse
 from veche.table._table import Original, Table, listed, unused
-from veche.table._values import Array, Style, spelled, spread
+from veche.table._values import Array, Style, is_marker, spelled, spread
 
-_PLAIN_GAPS = ("", "NA", "NaN", "nan", "?")
+NO_CODES = ("",)  # the gaps of a Style that forbids guessing codes
+_PLAIN_GAPS = ("", "NA", "NaN", "nan")
 
 
 def from_layout(
@@ -28,11 +30,15 @@ def from_layout(
     rows, lines, header = layout
     width = rows[0].count(UNIT) + 1
     sample = list(zip(*map(cells_of, spread(rows, max(5, min(300, 20000 // width)))), strict=True))
-    # A sheet's numbers are spelled by us, with points.
-    decimal = "." if separator is None else style.decimal or _vote(sample, separator)
-    style = style._replace(decimal=style.decimal or decimal)
-    plain = [j for j in range(width) if j not in nominal and _is_plain(sample[j], decimal)]
-    columns = _parse_columns(rows, width, plain, decimal)
+    # The numbers of a sheet have points whatever its locale, so only its text has a vote.
+    voters = sample if separator else [[cell for cell in cells if "," in cell] for cells in sample]
+    style = style._replace(decimal=style.decimal or _vote(voters, separator))
+    decimal = style.decimal if separator else "."
+    words = {cell for cells in sample for cell in cells}
+    markers = {*_PLAIN_GAPS, *(word for word in words if is_marker(word, GAP, style))}
+    plain = [j for j in range(width) if j not in nominal and _is_plain(sample[j], decimal, markers)]
+    columns = _parse_columns(rows, width, plain, decimal, markers)
+    seen = markers.intersection(cell for j in plain for cell in sample[j])
 
     def is_void(j: int) -> bool:
         return not (header and header[j]) and not any(sample[j]) and _is_empty(columns[j])
@@ -46,11 +52,8 @@ def from_layout(
     if len(positions) < width:
         table.notes.append(f"Skipped {count(width - len(positions), 'empty column')}.")
     names = list(table.frame.columns)
-    _fill(
-        table,
-        {name: columns[j] for name, j in zip(names, positions, strict=True)},
-        {names[j] for j in nominal},
-    )
+    named = {name: columns[j] for name, j in zip(names, positions, strict=True)}
+    _fill(table, named, nominal={names[j] for j in nominal}, markers=seen)
     return table
 
 
@@ -69,7 +72,12 @@ def from_data(data: Any, style: Style) -> Table:
     table = _table(given, frame, style)
     table.has_header = has_header
     table.original = frame = frame.set_axis(table.frame.columns, axis="columns")
-    _fill(table, {str(name): _native(str(name), column) for name, column in frame.items()}, set())
+    columns = {str(name): _native(str(name), column) for name, column in frame.items()}
+    sample: list[list[str]] = [
+        spread(cells, 50) for cells in columns.values() if cells.dtype == object
+    ]
+    table.style = style._replace(decimal=style.decimal or _vote(sample, None))
+    _fill(table, columns)
     table.frame.index = frame.index
     return table
 
@@ -94,7 +102,9 @@ def _native(name: str, column: "pd.Series[Any]") -> Any:
     """Bring a data frame's column to a NumPy dtype, a Categorical, or text to be read."""
     kind = column.dtype.kind
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.array
+        return column.mask(column.isin([""])).array
+    if kind == "O" and infer_dtype(column) in ("floating", "mixed-integer-float", "decimal"):
+        kind = "f"
     if kind == "c":
         raise ValueError(f"column {name!r} is complex; pass its real and imaginary parts")
     if kind == "M":
@@ -121,13 +131,12 @@ def _table(given: list[str], original: Original | pd.DataFrame, style: Style) ->
     return table
 
 
-def _vote(sample: Iterable[Sequence[str]], separator: str) -> str | None:
+def _vote(sample: Iterable[Sequence[str]], separator: str | None) -> str | None:
     """Find the decimal mark from the cells that can be read with only one."""
     votes: Counter[str] = Counter()
     has_commas = False
     for cells in sample:
-        marked = [cell for cell in cells[:50] if "," in cell or "." in cell]
-        for cell in marked:
+        for cell in [cell for cell in cells if "," in cell or "." in cell][:50]:
             marks = [mark for mark in ".," if not isnan(number(cell, mark))]
             has_commas |= bool(marks) and "," in cell
             if marks == ["."] or (marks == [","] and "," in cell):
@@ -137,24 +146,22 @@ def _vote(sample: Iterable[Sequence[str]], separator: str) -> str | None:
     return None if has_commas or separator == ";" else "."
 
 
-def _is_plain(cells: Sequence[str], decimal: str | None) -> bool:
-    """Tell whether pandas would read these cells as we do."""
-    if decimal is None and any("." in cell for cell in cells):
-        return False
+def _is_plain(cells: Sequence[str], decimal: str | None, markers: set[str]) -> bool:
+    """Tell whether these cells are numbers that pandas would read as we do."""
+    filled = [cell for cell in cells if cell not in markers]
     pattern = re.compile(rf"[-+]?[\d{decimal or ''}]+([eE][-+]?\d+)?")
-    is_code = all(map(str.isdigit, filter(None, cells))) and any(map(CODE.fullmatch, cells))
-    return not is_code and all(cell in _PLAIN_GAPS or pattern.fullmatch(cell) for cell in cells)
+    return bool(filled) and not are_codes(filled) and all(map(pattern.fullmatch, filled))
 
 
 def _parse_columns(
-    rows: list[str], width: int, plain: list[int], decimal: str | None
+    rows: list[str], width: int, plain: list[int], decimal: str | None, markers: set[str]
 ) -> dict[int, Array]:
     """Parse the plain columns as numbers, and as text all those that are not numbers throughout."""
     columns: dict[int, Array] = {}
     if plain:
-        options = {"decimal": decimal or ".", "float_precision": "round_trip"}
-        with warnings.catch_warnings(action="ignore"):  # of mixed types, which are read again
-            numbers = parse(rows, width, plain, na_values=_PLAIN_GAPS, **options)
+        options = {"decimal": decimal or ".", "na_values": markers, "skipinitialspace": True}
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            numbers = parse(rows, width, plain, **options)
         columns = {j: numbers[j].to_numpy() for j in plain if numbers[j].dtype.kind in "if"}
     if rest := [j for j in range(width) if j not in columns]:
         texts = parse(rows, width, rest, dtype=object)
@@ -168,7 +175,12 @@ def _is_empty(values: Array) -> bool:
     )
 
 
-def _fill(table: Table, columns: dict[str, Any], nominal: set[str]) -> None:
+def _fill(
+    table: Table,
+    columns: dict[str, Any],
+    nominal: Collection[str] = (),
+    markers: Iterable[str] = (),
+) -> None:
     """Read the text columns, clear the gap codes, and put the result in the table."""
     table.texts = {name: values for name, values in columns.items() if values.dtype == object}
     readings = {
@@ -195,8 +207,8 @@ def _fill(table: Table, columns: dict[str, Any], nominal: set[str]) -> None:
         table.notes.append("The decimal mark is a comma.")
     if table.style.day_first is not None:
         table.notes.append(f"Dates put the {'day' if table.style.day_first else 'month'} first.")
-    if markers := sorted({marker for reading in readings.values() for marker in reading.markers}):
-        table.notes.append(f"Cells with {listed(markers)} were read as gaps.")
+    if found := set(markers).union(*(reading.markers for reading in readings.values())) - {""}:
+        table.notes.append(f"Cells with {listed(sorted(found))} were read as gaps.")
     _clear_gap_codes(table, columns)
     table.frame = pd.DataFrame(columns, copy=False)
 
@@ -216,7 +228,7 @@ def _clear_gap_codes(table: Table, columns: dict[str, Any]) -> None:
         if values.dtype.kind in "fiu"
     }
     given = [code for code in map(any_number, table.style.gaps) if not isnan(code)]
-    guess = not (table.style.gaps == ("",) or np.isfinite(given).any())
+    guess = not (table.style.gaps == NO_CODES or np.isfinite(given).any())
     likely = find_codes(numeric)
     cleared: dict[float, dict[str, int]] = {}
     for name, values in numeric.items():

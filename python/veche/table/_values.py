@@ -10,7 +10,7 @@ import pandas as pd
 
 from veche._typing import Booleans
 from veche.table import _cells
-from veche.table._cells import CODE, GAP, GAP_AMONG_WORDS, SYMBOL, fold, quote
+from veche.table._cells import GAP, GAP_AMONG_WORDS, SYMBOL, fold, quote
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Item = TypeVar("Item")
@@ -59,8 +59,8 @@ def spelled(column: "pd.Series[Any]") -> Array:
 def read(cells: Array, style: Style) -> Reading:
     """Read a column as what most of its cells are. One in doubt is left as words."""
     filled = [cell.strip() for cell in spread(cells[cells != ""], 300)]
-    sample = [cell for cell in filled if not _is_gap(cell, GAP, style)]
-    if all(map(str.isdigit, sample)) and any(map(CODE.fullmatch, sample)):
+    sample = [cell for cell in filled if not is_marker(cell, GAP, style)]
+    if _cells.are_codes(sample):
         return read_words(cells, style)
     if 2 * sum(map(_cells.is_date, sample)) > len(sample):
         reading = read_dates(cells, style)
@@ -72,13 +72,13 @@ def read(cells: Array, style: Style) -> Reading:
         return reading
     is_meant = reading.strays is not None and _are_labels(reading.values, cells[reading.strays])
     doubt = None if is_meant else reading.doubt
-    return read_words(cells, style)._replace(doubt=doubt, strays=reading.strays)
+    return read_words(cells, style)._replace(doubt=doubt, strays=reading.strays if sample else None)
 
 
 def read_words(cells: Array, style: Style) -> Reading:
     """Read a column as text, without the spaces around it."""
     rows, words = _distinct(cells)
-    markers = {word for word in words if _is_gap(word, GAP_AMONG_WORDS, style)}
+    markers = {word for word in words if is_marker(word, GAP_AMONG_WORDS, style)}
     others = [word for word in words if word not in markers]
     if len(others) > 2 and all(re.fullmatch("[A-Z]{2}", word) for word in others):
         markers -= {"NA"} - set(style.gaps)  # North America, or Namibia
@@ -108,7 +108,7 @@ def _choose(
 ) -> Reading:
     """Of two ways to read a column, take the one that reads more cells, else the preferred."""
     rows, words = _distinct(cells)
-    is_gap = np.array([_is_gap(word, GAP, style) for word in words], dtype=bool)
+    is_gap = np.array([is_marker(word, GAP, style) for word in words], dtype=bool)
     markers = tuple(sorted({words[i] for i in np.flatnonzero(is_gap)} - {""}))
     readings = readers(["" if gap else word for word, gap in zip(words, is_gap, strict=True)])
     misses = {way: int(np.isnan(values)[rows].sum()) for way, values in readings.items()}
@@ -171,5 +171,6 @@ def _distinct(cells: Array) -> tuple[Array, list[str]]:
     return rows, [word.strip() for word in words]
 
 
-def _is_gap(word: str, pattern: re.Pattern[str], style: Style) -> bool:
+def is_marker(word: str, pattern: re.Pattern[str], style: Style) -> bool:
+    """Tell whether a word marks a gap, by custom or because the user said so."""
     return bool(pattern.fullmatch(word) or (style.gaps and fold(word) in map(fold, style.gaps)))

@@ -1,7 +1,7 @@
 """Writing a table's rows back as CSV, with more columns beside them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
 import pandas as pd
@@ -11,7 +11,7 @@ from veche.table._table import Table, unused
 from veche.table._values import spelled
 
 _FORMULA = re.compile(r"\s*[-=+@]")
-_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_MARK = re.compile(r'[,"\r\n]')
 
 
 def write_csv(table: Table, extra: Mapping[str, Any], stream: TextIO) -> None:
@@ -45,23 +45,30 @@ def write_csv(table: Table, extra: Mapping[str, Any], stream: TextIO) -> None:
     names = list(table.frame.columns)
     taken = set(map(fold, names))
     header = names + [name + unused(fold(name), taken).removeprefix(fold(name)) for name in extra]
-    stream.write(",".join(map(_safe, header)) + "\n")
+    stream.write(",".join(_escape(header, header)) + "\n")
+    # A column that came as plain numbers can hold text only in its gaps.
     is_plain = [
-        dtype.kind in "fiu" and name not in table.texts and table.style.decimal != ","
-        for name, dtype in zip(names, table.frame.dtypes, strict=True)
+        column.dtype.kind in "fiu" and name not in table.texts
+        for name, column in table.frame.items()
     ] + [column.dtype.kind in "fiu" for column in added]
+    is_gap = [column.isna().to_numpy() for _, column in table.frame.items()]
+    is_gap += [column.isna().to_numpy() for column in added]
     for block, own in table.spelled_blocks():
         columns = [*own, *(spelled(column.iloc[block]).tolist() for column in added)]
-        columns = [c if plain else _all_safe(c) for c, plain in zip(columns, is_plain, strict=True)]
+        for j, cells in enumerate(columns):
+            gaps = is_gap[j][block].nonzero()[0].tolist()
+            columns[j] = _escape(cells, [cells[i] for i in gaps] if is_plain[j] else cells)
         stream.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
 
 
-def _all_safe(cells: Sequence[str]) -> Sequence[str]:
-    safe = {cell: _safe(cell) for cell in set(cells)}
-    return [safe[cell] for cell in cells]
-
-
-def _safe(cell: str) -> str:
-    if _FORMULA.match(cell) and not is_number(cell.strip()):
-        cell = f"'{cell}"
-    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+def _escape(cells: Sequence[str], texts: Iterable[str]) -> Sequence[str]:
+    """Defuse the formulas among `texts`, and quote the cells that need it."""
+    formulas = {text for text in filter(_FORMULA.match, set(texts)) if not is_number(text.strip())}
+    if formulas:
+        cells = [f"'{cell}" if cell in formulas else cell for cell in cells]
+    joined = "".join(cells)
+    if any(mark in joined for mark in '"\r\n'):
+        return [
+            '"' + cell.replace('"', '""') + '"' if _MARK.search(cell) else cell for cell in cells
+        ]
+    return [f'"{cell}"' if "," in cell else cell for cell in cells] if "," in joined else cells
