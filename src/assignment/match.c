@@ -4,9 +4,10 @@
 
 #include <math.h>
 
-#include "assignment/paths.h"
+#include "assignment/large.h"
+#include "core/team.h"
 
-enum { N_ARRAYS = 7, CELLS_PER_POLL = 1 << 18, TILE = 16 };
+enum { N_ARRAYS = 8, TILE = 16, LARGE_ROWS = 64, LARGE_COLS = 700, STRIPE = 1024, MOST_STRIPES = 256 };
 
 /* Sums of costs below this cannot overflow; larger ones are scaled down. */
 static const double SAFE_MAGNITUDE = 0x1p980;
@@ -15,8 +16,18 @@ static int64_t padded_length(int64_t rows, int64_t cols) {
     return veche_round_up(veche_max(rows, cols), VECHE_COLUMN_PADDING);
 }
 
+static int64_t transposed_length(int64_t rows, int64_t cols) {
+    return rows > cols ? veche_round_up(rows * cols, VECHE_COLUMN_PADDING) : 0;
+}
+
+static bool is_large(int64_t rows, int64_t cols) {
+    return veche_min(rows, cols) >= LARGE_ROWS && veche_max(rows, cols) >= LARGE_COLS;
+}
+
+/* The workspace holds the transposed costs, the arrays of a matching, and the large route's own. */
 int64_t veche_match_bytes(int64_t rows, int64_t cols) {
-    return 8 * (N_ARRAYS * padded_length(rows, cols) + (rows > cols ? rows * cols : 0));
+    return 8 * (transposed_length(rows, cols) + N_ARRAYS * padded_length(rows, cols)) +
+           (is_large(rows, cols) ? veche_large_match_bytes(veche_min(rows, cols), veche_max(rows, cols)) : 0);
 }
 
 static void transpose(const double *from, int64_t rows, int64_t cols, double *to) {
@@ -29,11 +40,11 @@ static void transpose(const double *from, int64_t rows, int64_t cols, double *to
 /* Lays a problem out in the workspace, with no more rows than columns. */
 static veche_matching lay_out(const double *cost, int64_t rows, int64_t cols, void *workspace) {
     const int64_t length = padded_length(rows, cols);
-    double *reals = workspace;
-    int64_t *indices = (int64_t *)workspace + 3 * length;
+    double *reals = (double *)workspace + transposed_length(rows, cols);
+    int64_t *indices = (int64_t *)(reals + 2 * length);
     if (rows > cols) {
-        transpose(cost, rows, cols, reals + N_ARRAYS * length);
-        cost = reals + N_ARRAYS * length;
+        transpose(cost, rows, cols, workspace);
+        cost = workspace;
     }
     return (veche_matching){
         .cost = cost,
@@ -42,11 +53,11 @@ static veche_matching lay_out(const double *cost, int64_t rows, int64_t cols, vo
         .factor = 1,
         .price = reals,
         .distance = reals + length,
-        .settled_distance = reals + 2 * length,
+        
         .row_of_col = indices,
         .col_of_row = indices + length,
         .reached_from = indices + 2 * length,
-        .settled = indices + 3 * length,
+        .settled = (veche_settled *)(indices + 3 * length),
     };
 }
 
@@ -69,30 +80,50 @@ static bool start_from_survey(const veche_matching *m) {
     return true;
 }
 
+typedef struct {
+    const veche_matching *m;
+    double magnitudes[MOST_STRIPES];
+} survey_job;
+
+static void survey_stripe(void *argument, veche_chunk chunk) {
+    survey_job *job = argument;
+    job->magnitudes[chunk.index] = veche_paths_kernels_float64()->survey(job->m, chunk.begin, chunk.end);
+}
+
+static double survey(veche_call *call, const veche_matching *m) {
+    if (!call || !is_large(m->rows, m->cols))
+        return veche_paths_kernels_float64()->survey(m, 0, m->cols);
+    const int64_t n_stripes = veche_min(veche_ceil_div(m->cols, STRIPE), MOST_STRIPES);
+    const int64_t width = veche_round_up(veche_ceil_div(m->cols, n_stripes), VECHE_COLUMN_PADDING);
+    survey_job job = {.m = m};
+    veche_parallel(call, (veche_loop){m->cols, width, 0.3 * (double)m->rows, 0}, survey_stripe, &job);
+    double magnitude = 0;
+    for (int64_t stripe = 0; stripe < n_stripes; stripe++)
+        magnitude = fmax(magnitude, job.magnitudes[stripe]);
+    return magnitude;
+}
+
 static veche_match_outcome solve(veche_call *call, veche_matching *m) {
-    const veche_paths_kernels *kernels = veche_paths_kernels_float64();
-    const double magnitude = kernels->survey(m);
-    if (isnan(magnitude))
-        return VECHE_MATCH_BAD_COST;
-    if (magnitude > SAFE_MAGNITUDE) {
+    double magnitude = survey(call, m);
+    if (magnitude > SAFE_MAGNITUDE && magnitude < INFINITY) {
         m->factor *= 0x1p-44;
-        kernels->survey(m);
+        magnitude = survey(call, m);
     }
+    if (call && call->status != VECHE_OK)
+        return VECHE_MATCH_CANCELLED;
+    if (magnitude == INFINITY)
+        return VECHE_MATCH_BAD_COST;
     if (!start_from_survey(m))
         return VECHE_MATCH_INFEASIBLE;
-    int64_t unpolled = 0;
-    for (int64_t i = 0; i < m->rows; i++) {
-        if (m->col_of_row[i] >= 0)
-            continue;
-        const int64_t n_scanned = kernels->augment(m, i);
-        if (n_scanned == 0)
+    if (is_large(m->rows, m->cols))
+        return veche_match_large(call, m, magnitude, m->settled + m->cols);
+
+    const veche_paths_kernels *kernels = veche_paths_kernels_float64();
+    for (int64_t row = 0; row < m->rows; row++) {
+        if (m->col_of_row[row] < 0 && kernels->augment(m, row).length == INFINITY)
             return VECHE_MATCH_INFEASIBLE;
-        unpolled += n_scanned * m->cols;
-        if (call && unpolled > CELLS_PER_POLL) {
-            unpolled = 0;
-            if (!veche_poll(call, (double)i / (double)m->rows))
-                return VECHE_MATCH_CANCELLED;
-        }
+        if (call && m->cols >= LARGE_COLS && !veche_poll(call, (double)row / (double)m->rows))
+            return VECHE_MATCH_CANCELLED;
     }
     return VECHE_MATCHED;
 }

@@ -1,2 +1,2 @@
-sources += files('assignment.c', 'match.c')
+sources += files('assignment.c', 'large.c', 'match.c')
 kernels_float64 += files('paths_kernels.c')

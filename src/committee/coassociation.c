@@ -20,7 +20,7 @@ enum { MOST_EXACT_GROUPS = 2048, NEAR_GROUPS = 400, PANEL = 56 };
 
 /* The weight of a pair that no voter saw. Any pair that was seen outweighs it entirely. */
 static const double UNSEEN = 1e-100;
-static const double NEVER_JOINED = 1 - 1e-12, CLEAR_SPAN = 0.1;
+static const double CLEAR_SPAN = 0.1;
 
 typedef struct {
     veche_ballots ballots; /* a row per group */
@@ -224,24 +224,30 @@ static bool link_groups(veche_call *call, const evidence *e, veche_merge *merges
     return call->status == VECHE_OK;
 }
 
-/* The number of clusters, from 2 to the most that a voter has, with the longest span of heights.
- * Fine voters hold a long cluster together only weakly, so that no span stands out. The parts that
- * no voter ever joins, if there are any, are then the answer. */
-static int64_t longest_lived(const veche_ballots *ballots, const veche_merge *merges,
-                             int64_t n_groups) {
-    const int64_t most = veche_min(n_groups, veche_most_clusters(ballots));
-    int64_t best = 1, n_parts = 1;
-    double longest = 0;
+/* The number of clusters, from 2 to `most`, over which a power of the co-association falls most. */
+static int64_t widest_span(const veche_merge *merges, int64_t n_groups, int64_t most, double power,
+                           double *span) {
+    int64_t best = 1;
+    *span = 0;
     for (int64_t k = 2; k <= most; k++) {
         const double from = k < n_groups ? merges[n_groups - k - 1].height : 0;
-        const double to = merges[n_groups - k].height;
-        n_parts += to > NEVER_JOINED;
-        if (to - from > longest) {
-            longest = to - from;
+        const double fall = pow(1 - from, power) - pow(1 - merges[n_groups - k].height, power);
+        if (fall > *span) {
+            *span = fall;
             best = k;
         }
     }
-    return longest < CLEAR_SPAN && n_parts > 1 ? n_parts : best;
+    return best;
+}
+
+/* Fine voters hold a large cluster together only weakly, so that no span stands out. A root then
+ * stretches the weak end of the scale. */
+static int64_t longest_lived(const veche_ballots *ballots, const veche_merge *merges,
+                             int64_t n_groups) {
+    const int64_t most = veche_min(n_groups, veche_most_clusters(ballots));
+    double span;
+    const int64_t k = widest_span(merges, n_groups, most, 1, &span);
+    return span >= CLEAR_SPAN ? k : widest_span(merges, n_groups, most, 0.25, &span);
 }
 
 bool veche_accumulate_evidence(veche_call *call, const veche_ballots *ballots,

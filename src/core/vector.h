@@ -131,6 +131,16 @@ INLINE unsigned vec_at_most(vec a, vec b) {
 #endif
 }
 
+/* ivec_select(a < b, if_less, otherwise), without the same detour. */
+INLINE ivec ivec_if_less(vec a, vec b, ivec if_less, ivec otherwise) {
+#if defined(__AVX512F__)
+    return (ivec)X86(mask_blend)(BY_TYPE(_mm512_cmp_pd_mask, _mm512_cmp_ps_mask)(a, b, _CMP_LT_OQ),
+                                 (vec)otherwise, (vec)if_less);
+#else
+    return ivec_select(a < b, if_less, otherwise);
+#endif
+}
+
 /* The lanes whose bit is set, moved to the front in order. The rest are unspecified. */
 INLINE vec vec_compress(vec a, unsigned bits) {
 #if defined(__AVX512F__)

@@ -56,10 +56,10 @@ def costs(kind, n, m, seed=0):
         (33, 33),
         (9, 30),
         (30, 9),
-        (301, 301),
-        (290, 310),
-        (310, 290),
-        (600, 600),
+        (130, 130),
+(100, 800),
+(720, 690),
+(705, 705),
     ],
 )
 @pytest.mark.parametrize(
@@ -110,10 +110,10 @@ def test_low_bits_can_outweigh_high_ones(shape):
         assert total(cost) == exhaustive(cost)
 
 
-@pytest.mark.parametrize("shape", [(400, 400), (380, 400)])
+@pytest.mark.parametrize("shape", [(700, 700), (680, 700)])
 def test_large_problem_in_wide_integers(shape):
     coarse, fine = costs("rounded", *shape), costs("rounded", *shape, seed=1)
-    pairs = optimize.linear_sum_assignment(coarse * 2**17 + fine)
+    pairs = optimize.linear_sum_assignment(coarse * 2**18 + fine)
     cost = coarse * 2**55 + fine
     assert total(cost) == sum(cost[pairs].tolist())
 
@@ -123,7 +123,7 @@ def test_costs_are_not_rounded():
     assert linear_sum_assignment(2**53 + np.eye(2, dtype=int))[1].tolist() == [1, 0]
 
 
-@pytest.mark.parametrize("n", [20, 300])
+@pytest.mark.parametrize("n", [20, 700])
 @pytest.mark.parametrize("scale", [1.7e308, 1e-300])
 def test_extreme_magnitudes(scale, n):
     cost = costs("geometric", n, n) - 0.7
@@ -138,14 +138,14 @@ def test_equal_costs_give_the_identity():
 
 
 def test_large_infeasible_problem():
-    cost = costs("product", 300, 300).astype(float)
+    cost = costs("geometric", 700, 700).astype(float)
     cost[-20:, 19:] = INF
     with pytest.raises(ValueError, match="infeasible"):
         linear_sum_assignment(cost)
 
 
 @pytest.mark.parametrize(
-    "shape", [(3000, 10, 10), (50, 3, 8), (50, 8, 3), (2, 600, 600), (1, 2, 2)]
+    "shape", [(3000, 10, 10), (50, 3, 8), (50, 8, 3), (2, 700, 700), (3, 70, 700), (1, 2, 2)]
 )
 @pytest.mark.parametrize("dtype", [float, int])
 def test_batch_equals_single_calls(shape, dtype):
