@@ -13,6 +13,7 @@
 #include "veche/kmedoids.h"
 #include "veche/mixture_1d.h"
 #include "veche/nearest.h"
+#include "veche/exact.h"
 #include "veche/scaling.h"
 #include "veche/soft.h"
 #include "veche/validity.h"

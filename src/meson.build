@@ -10,6 +10,8 @@ subdir('distance')
 subdir('assignment')
 subdir('hierarchy')
 subdir('cluster')
+subdir('classical')
+subdir('exact')
 subdir('validity')
 subdir('committee')
 

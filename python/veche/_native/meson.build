@@ -9,6 +9,7 @@ areas = [
   'kmeans',
   'nearest',
   'mixture_1d',
+  'exact',
   'scaling',
   'soft',
   'validity',

@@ -1,0 +1,80 @@
+#include "classical/rows.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/memory.h"
+
+bool veche_gather_rows(veche_call *call, const veche_matrix *x, const int64_t *rows, int64_t count,
+                       veche_matrix *gathered) {
+    const size_t row_bytes = (size_t)x->cols * veche_dtype_size(x->dtype);
+    char *data = veche_alloc(call, count, row_bytes);
+    if (!data)
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        memcpy(data + (size_t)i * row_bytes, veche_row(x, rows[i]), row_bytes);
+    *gathered = (veche_matrix){data, count, x->cols, x->dtype};
+    return true;
+}
+
+bool veche_merge_duplicates(veche_call *call, const veche_matrix *x, veche_distinct *distinct) {
+    const size_t row_bytes = (size_t)x->cols * veche_dtype_size(x->dtype);
+    veche_duplicates found;
+    if (!veche_find_duplicates(call, x->data, x->rows, row_bytes, &found))
+        return false;
+    double *copies = veche_alloc_zeroed(call, found.n_distinct, sizeof *copies);
+    if (!copies)
+        return false;
+    for (int64_t i = 0; i < x->rows; i++)
+        copies[found.group[i]]++;
+    *distinct = (veche_distinct){*x, copies, found.group, found.first};
+    return found.n_distinct == x->rows ||
+           veche_gather_rows(call, x, found.first, found.n_distinct, &distinct->x);
+}
+
+double *veche_distance_matrix(veche_call *call, const veche_formula *formula,
+                              const veche_matrix *x) {
+    const int64_t n = x->rows;
+    void *stored = veche_alloc(call, veche_product(n, n), veche_dtype_size(x->dtype));
+    veche_strips packed;
+    veche_matrix wide;
+    if (!veche_pack(call, x, NULL, n, &packed) ||
+        !veche_store_tiles(call, (veche_pairs){formula, x, &packed, false}, stored) ||
+        !veche_convert(call, &(veche_matrix){stored, n, n, x->dtype}, VECHE_FLOAT64, 1, &wide))
+        return NULL;
+    double *distances = (double *)wide.data, total = 0;
+    for (int64_t i = 0; i < n * n; i++)
+        total += distances[i];
+    if (isfinite(total))
+        return distances;
+    veche_record(call, VECHE_INVALID_INPUT, "the distances overflow; divide X by a constant");
+    return NULL;
+}
+
+bool veche_farthest_first(veche_call *call, const veche_formula *formula, const veche_matrix *x,
+                          int64_t count, int64_t *rows) {
+    const int64_t mark = veche_mark(call), n = x->rows;
+    double *nearest = veche_alloc(call, n, sizeof *nearest); /* -1 once taken */
+    void *distances = veche_alloc(call, n, veche_dtype_size(x->dtype));
+    veche_strips packed;
+    if (!veche_pack(call, x, NULL, n, &packed))
+        return false;
+    for (int64_t step = 0, last = 0; step < count; step++) {
+        veche_distance_block(formula, x, &packed,
+                             &(veche_block){last, last + 1, 0, n, distances, n, false});
+        double farthest = -1;
+        for (int64_t i = 0, taken = step > 0 ? last : -1; i < n; i++) {
+            const double distance = i == taken ? -1 : veche_get(distances, x->dtype, i);
+            nearest[i] = step <= 1 || distance < nearest[i] ? distance : nearest[i];
+            if (nearest[i] > farthest) {
+                farthest = nearest[i];
+                last = i;
+            }
+        }
+        rows[step] = last;
+        if (!veche_poll(call, 0))
+            return false;
+    }
+    veche_release(call, mark);
+    return true;
+}

@@ -1,0 +1,32 @@
+/* Ways to choose rows that several classical methods share. */
+#ifndef VECHE_CLASSICAL_ROWS_H
+#define VECHE_CLASSICAL_ROWS_H
+
+#include "core/duplicates.h"
+#include "distance/engine.h"
+
+/* A copy of the rows listed, in the call's memory. */
+bool veche_gather_rows(veche_call *call, const veche_matrix *x, const int64_t *rows, int64_t count,
+                       veche_matrix *gathered);
+
+/* One copy of each row, in order of first appearance. */
+typedef struct {
+    veche_matrix x;
+    double *copies; /* per distinct row */
+    int64_t *group; /* per original row, its distinct row */
+    int64_t *first; /* per distinct row, its first original row */
+} veche_distinct;
+
+bool veche_merge_duplicates(veche_call *call, const veche_matrix *x, veche_distinct *distinct);
+
+/* All the distances between the rows of x, as an n x n matrix of float64. NULL on failure, which
+ * includes distances so large that their sum overflows. */
+double *veche_distance_matrix(veche_call *call, const veche_formula *formula,
+                              const veche_matrix *x);
+
+/* Lists `count` different rows of x, each the farthest from those before it (Gonzalez, 1985). The
+ * first is the farthest from row 0. O(count n d) time. */
+bool veche_farthest_first(veche_call *call, const veche_formula *formula, const veche_matrix *x,
+                          int64_t count, int64_t *rows);
+
+#endif

@@ -1,0 +1,191 @@
+/* Exact partitions: checks the input, orders the distinct rows, and picks an algorithm. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "classical/rows.h"
+#include "core/labels.h"
+#include "core/memory.h"
+#include "core/sort.h"
+#include "distance/space.h"
+#include "exact/problem.h"
+
+enum { MOST_BRANCH_ROWS = 5000, MOST_SUBSET_ROWS = 24, QUICK_SUBSET_ROWS = 20 };
+
+veche_exact_options veche_exact_defaults(int64_t n_clusters) {
+    return (veche_exact_options){.n_clusters = n_clusters, .budget = 5e9};
+}
+
+static bool check_options(veche_call *call, const veche_matrix *x,
+                          const veche_exact_options *options) {
+    const veche_metric *metric = options->metric;
+    const bool squares = options->objective == VECHE_EXACT_SQUARES;
+    if ((unsigned)options->objective > VECHE_EXACT_DIAMETER ||
+        (unsigned)options->algorithm > VECHE_EXACT_SUBSETS)
+        return veche_invalid(call, "the objective or the algorithm is unknown");
+    if (squares && metric && (metric->kind != VECHE_EUCLIDEAN || metric->weights))
+        return veche_invalid(call, "the sum of squares is Euclidean; for another metric, choose "
+                                   "the objective pairs or diameter");
+    if (options->algorithm == VECHE_EXACT_RUNS && !(squares && x->cols == 1))
+        return veche_invalid(call, "the algorithm runs needs one column and the objective squares; "
+                                   "leave it at auto");
+    if (!(options->budget >= 0))
+        return veche_invalid(call, "budget is %g; it must be at least 0", options->budget);
+    return veche_check_n_clusters(call, options->n_clusters, x->rows);
+}
+
+static bool check_size(veche_call *call, veche_exact_algorithm algorithm, int64_t n) {
+    const int most = algorithm == VECHE_EXACT_SUBSETS ? MOST_SUBSET_ROWS : MOST_BRANCH_ROWS;
+    if (algorithm == VECHE_EXACT_RUNS || n <= most)
+        return true;
+    return veche_invalid(call,
+                         "X has %" PRId64 " distinct rows, and %s takes at most %d; use kmeans or "
+                         "kmedoids, or pass a sample",
+                         n, algorithm == VECHE_EXACT_SUBSETS ? "subsets" : "an exact search", most);
+}
+
+static bool run_algorithm(veche_call *call, const veche_exact_problem *problem,
+                          const veche_exact_options *options, int64_t *labels,
+                          veche_exact_result *result) {
+    if (options->algorithm == VECHE_EXACT_RUNS)
+        return veche_best_runs(call, problem, labels);
+    if (options->algorithm == VECHE_EXACT_SUBSETS)
+        return veche_best_subsets(call, problem, labels);
+    if (options->algorithm == VECHE_EXACT_BRANCH || problem->n > QUICK_SUBSET_ROWS)
+        return veche_branch_and_bound(call, problem, options->budget, labels, result);
+    /* The search may take as long as the subsets surely would, which at most doubles the time. */
+    if (!veche_branch_and_bound(call, problem, pow(3, (double)problem->n - 1), labels, result))
+        return false;
+    const bool proved = result->optimal;
+    result->optimal = true;
+    return proved || veche_best_subsets(call, problem, labels);
+}
+
+/* Labels the distinct rows, which outnumber the clusters. */
+static bool solve(veche_call *call, const veche_formula *formula, const veche_distinct *distinct,
+                  const veche_exact_options *options, int64_t *labels, veche_exact_result *result) {
+    const int64_t n = distinct->x.rows;
+    int64_t *order = veche_alloc(call, n, sizeof *order);
+    int64_t *ordered_labels = veche_alloc(call, n, sizeof *ordered_labels);
+    double *weights = veche_alloc(call, n, sizeof *weights);
+    veche_matrix ordered;
+    if (!weights ||
+        !(options->algorithm == VECHE_EXACT_RUNS
+              ? veche_argsort(call, distinct->x.data, n, order)
+              : veche_farthest_first(call, formula, &distinct->x, n, order)) ||
+        !veche_gather_rows(call, &distinct->x, order, n, &ordered))
+        return false;
+    for (int64_t i = 0; i < n; i++)
+        weights[i] = distinct->copies[order[i]];
+
+    const bool measured = options->objective != VECHE_EXACT_SQUARES || n <= MOST_SUBSET_ROWS;
+    const veche_exact_problem problem = {
+        options->objective, n,       ordered.cols, options->n_clusters,
+        ordered.data,       weights, measured ? veche_distance_matrix(call, formula, &ordered) : NULL};
+    if (call->status != VECHE_OK || !run_algorithm(call, &problem, options, ordered_labels, result))
+        return false;
+    for (int64_t i = 0; i < n; i++)
+        labels[order[i]] = ordered_labels[i];
+    return true;
+}
+
+/* The sum of squares, and the means. Each is summed about a row of its cluster, to keep digits. */
+static bool score_squares(veche_call *call, const veche_distinct *distinct, veche_groups groups,
+                          int64_t k, double *means, double *objective) {
+    const int64_t d = distinct->x.cols;
+    const double *rows = distinct->x.data;
+    for (int64_t c = 0; c < k; c++) {
+        const int64_t *members = groups.rows + groups.starts[c];
+        const int64_t size = groups.starts[c + 1] - groups.starts[c];
+        for (int64_t j = 0; j < d; j++) {
+            const double anchor = rows[members[0] * d + j];
+            double sum = 0, mass = 0;
+            for (int64_t i = 0; i < size; i++) {
+                sum += distinct->copies[members[i]] * (rows[members[i] * d + j] - anchor);
+                mass += distinct->copies[members[i]];
+            }
+            for (int64_t i = 0; i < size; i++) {
+                const double gap = rows[members[i] * d + j] - anchor - sum / mass;
+                *objective += distinct->copies[members[i]] * gap * gap;
+            }
+            means[c * d + j] = anchor + sum / mass;
+        }
+    }
+    return veche_poll(call, 1);
+}
+
+static bool score_pairs(veche_call *call, const veche_formula *formula,
+                        const veche_distinct *distinct, const int64_t *labels, bool greatest,
+                        double *objective) {
+    const int64_t n = distinct->x.rows;
+    const double *distances = veche_distance_matrix(call, formula, &distinct->x);
+    for (int64_t i = 0; distances && i < n; i++)
+        for (int64_t j = 0; j < i; j++) {
+            const double distance = labels[i] == labels[j] ? distances[i * n + j] : 0;
+            const double pairs = distinct->copies[i] * distinct->copies[j];
+            *objective = greatest ? fmax(*objective, distance) : *objective + pairs * distance;
+        }
+    return distances != NULL;
+}
+
+static bool fit(veche_call *call, const veche_matrix *x, veche_exact_options options,
+                int64_t *labels, void *centers, veche_exact_result *result) {
+    const bool squares = options.objective == VECHE_EXACT_SQUARES;
+    const veche_metric squared = veche_default_metric(VECHE_SQEUCLIDEAN);
+    veche_extent extent;
+    if (!veche_check_matrix(call, x, "X", squares ? 0 : VECHE_ALLOW_GAPS, &extent) ||
+        !check_options(call, x, &options))
+        return false;
+    const double scale = squares ? veche_safe_scale(extent, VECHE_FLOAT64) : 1;
+    veche_matrix wide;
+    const veche_space_request request = {&wide, "X", .metric = squares ? &squared : options.metric};
+    veche_space space;
+    veche_distinct distinct;
+    if (!veche_convert(call, x, VECHE_FLOAT64, scale, &wide) ||
+        !veche_make_space(call, request, &space) ||
+        !veche_merge_duplicates(call, &space.targets, &distinct))
+        return false;
+
+    const int64_t n = distinct.x.rows, d = x->cols, k = veche_min(options.n_clusters, n);
+    const bool trivial = k == 1 || k == n;
+    if (options.algorithm == VECHE_EXACT_AUTO && squares && d == 1)
+        options.algorithm = VECHE_EXACT_RUNS;
+    int64_t *distinct_labels = veche_alloc_zeroed(call, n, sizeof *distinct_labels);
+    int64_t *new_number = veche_alloc(call, k, sizeof *new_number);
+    double *means = veche_alloc(call, k * d, sizeof *means);
+    if (!means || !((squares && trivial) || check_size(call, options.algorithm, n)))
+        return false;
+    *result = (veche_exact_result){.n_clusters = k, .optimal = true};
+    for (int64_t i = 0; k == n && i < n; i++)
+        distinct_labels[i] = i;
+    const int64_t mark = veche_mark(call);
+    if (!trivial && !solve(call, &space.formula, &distinct, &options, distinct_labels, result))
+        return false;
+    veche_release(call, mark);
+    veche_renumber(distinct_labels, n, k, new_number);
+    for (int64_t i = 0; i < x->rows; i++)
+        labels[i] = distinct_labels[distinct.group[i]];
+
+    veche_groups groups;
+    if (!(squares ? veche_group_rows(call, distinct_labels, n, k, &groups) &&
+                        score_squares(call, &distinct, groups, k, means, &result->objective)
+                  : score_pairs(call, &space.formula, &distinct, distinct_labels,
+                                options.objective == VECHE_EXACT_DIAMETER, &result->objective)))
+        return false;
+    for (int64_t i = 0; squares && centers && i < k * d; i++)
+        veche_set(centers, x->dtype, i, means[i] / scale);
+    const double bound = result->optimal ? INFINITY : result->lower_bound;
+    result->lower_bound = fmin(bound, result->objective) / scale / scale;
+    result->objective = result->objective / scale / scale;
+    return true;
+}
+
+veche_status veche_exact(veche_context *context, const veche_matrix *x,
+                         const veche_exact_options *options, int64_t *labels, void *centers,
+                         veche_exact_result *result) {
+    veche_call call = veche_begin(context);
+    if (veche_check_pointer(&call, options, "options") &&
+        veche_check_pointer(&call, labels, "labels") &&
+        veche_check_pointer(&call, result, "result"))
+        fit(&call, x, *options, labels, centers, result);
+    return veche_end(&call);
+}

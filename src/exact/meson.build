@@ -1,0 +1,1 @@
+sources += files('branch.c', 'exact.c', 'runs.c', 'subsets.c')
