@@ -133,7 +133,7 @@ veche_status veche_kmeans(veche_context *context, const veche_matrix *x, veche_m
     return veche_end(&call);
 }
 
-static bool nearest_center(veche_call *call, const veche_matrix *x, veche_metric_kind metric,
+bool veche_label_by_centers(veche_call *call, const veche_matrix *x, veche_metric_kind metric,
                            const veche_matrix *centers, const int64_t *starts, int64_t *labels) {
     if (!check_metric(call, metric) || !veche_check_shape(call, centers, "centers", 0) ||
         !veche_check_pointer(call, labels, "labels"))
@@ -155,6 +155,6 @@ veche_status veche_nearest_center(veche_context *context, const veche_matrix *x,
                                   veche_metric_kind metric, const veche_matrix *centers,
                                   const int64_t *starts, int64_t *labels) {
     veche_call call = veche_begin(context);
-    nearest_center(&call, x, metric, centers, starts, labels);
+    veche_label_by_centers(&call, x, metric, centers, starts, labels);
     return veche_end(&call);
 }
