@@ -145,18 +145,22 @@ static bool place_given_centers(veche_call *call, const veche_fit *fit,
     return true;
 }
 
+bool veche_place_centers(veche_call *call, const veche_fit *fit, const veche_method *method,
+                         int64_t start) {
+    veche_random random = veche_random_stream(fit->options.seed, (uint64_t)start);
+    return fit->options.init ? place_given_centers(call, fit, method)
+                             : veche_seed_centers(call, &fit->rows, fit->k, method->cityblock,
+                                                  &random, method->model, method->width);
+}
+
 static bool run_start(veche_call *call, const veche_fit *fit, sweep_job plan, int64_t start,
                       veche_fit_result *run) {
     const veche_method *method = plan.method;
     const double *statistics = plan.total;
     const veche_fit_options *options = &fit->options;
     const double share = options->init ? 1 : 1 / (double)options->n_init;
-    veche_random random = veche_random_stream(options->seed, (uint64_t)start);
-    const bool placed = options->init
-                            ? place_given_centers(call, fit, method)
-                            : veche_seed_centers(call, &fit->rows, fit->k, method->cityblock,
-                                                 &random, method->model, method->width);
-    if (!placed || !method->start(call, method->state) || !sweep(call, plan))
+    if (!veche_place_centers(call, fit, method, start) || !method->start(call, method->state) ||
+        !sweep(call, plan))
         return false;
     while (!run->converged && run->n_iter < options->max_iter) {
         const double done =

@@ -60,6 +60,10 @@ bool veche_open_fit(veche_call *call, const veche_matrix *x, const veche_fit_opt
 /* Sets the result's objective (still in the units of z), n_iter and converged. */
 bool veche_alternate(veche_call *call, const veche_fit *fit, const veche_method *method);
 
+/* Gives the model the centers of one start: those of init, or chosen ones. */
+bool veche_place_centers(veche_call *call, const veche_fit *fit, const veche_method *method,
+                         int64_t start);
+
 /* One pass over `count` rows. */
 bool veche_sweep_rows(veche_call *call, int64_t count, const veche_method *method,
                       double *statistics);
