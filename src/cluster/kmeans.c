@@ -134,7 +134,7 @@ veche_status veche_kmeans(veche_context *context, const veche_matrix *x, veche_m
 }
 
 bool veche_label_by_centers(veche_call *call, const veche_matrix *x, veche_metric_kind metric,
-                           const veche_matrix *centers, const int64_t *starts, int64_t *labels) {
+                            const veche_matrix *centers, const int64_t *starts, int64_t *labels) {
     if (!check_metric(call, metric) || !veche_check_shape(call, centers, "centers", 0) ||
         !veche_check_pointer(call, labels, "labels"))
         return false;

@@ -67,7 +67,7 @@ class Fit:
 
 
 def warn_of_shortfalls(
-    method: str, n_wanted: int, n_found: int, n_iter: int, converged: bool
+    method: str, n_wanted: int, n_found: int, n_iter: int = 0, converged: bool = True
 ) -> None:
     """Warn of a fit that did not converge, or found too few clusters."""
     if not converged:

@@ -25,7 +25,7 @@ static double *start_scales(veche_call *call, const veche_mixture_fit *fit) {
 
 /* The components start as the clusters of a crisp partition: random posteriors would put them all
  * on the grand mean, where the likelihood is too flat to leave. */
-static bool start(veche_call *call, void *state) {
+bool veche_start_mixture(veche_call *call, void *state) {
     veche_mixture_fit *fit = state;
     const int64_t mark = veche_mark(call);
     veche_soft crisp = fit->soft;
@@ -128,8 +128,9 @@ bool veche_fit_mixture(veche_call *call, const veche_matrix *x,
     if (correlated && rows->extent.has_gaps)
         return veche_refuse_gaps(call, x);
     const int64_t d = x->cols;
-    soft->method = (veche_method){
-        .width = d + 1 + (correlated ? veche_product(d, d) : d), .start = start, .update = update};
+    soft->method = (veche_method){.width = d + 1 + (correlated ? veche_product(d, d) : d),
+                                  .start = veche_start_mixture,
+                                  .update = update};
     return veche_scale_for_mixture(call, mixture_options, rows, &fit.columns) &&
            (!mixture_options->init_labels ||
             start_from_labels(call, mixture_options->init_labels, soft)) &&

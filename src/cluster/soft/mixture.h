@@ -32,6 +32,9 @@ static inline double *veche_component_spread(const veche_mixture_fit *fit, int64
     return veche_component_weight(fit, c) + 1;
 }
 
+/* The `start` of the alternating loop, for a veche_mixture_fit. */
+bool veche_start_mixture(veche_call *call, void *state);
+
 /* Sets each record's weight and spread from the moments about its mean. */
 void veche_estimate_spreads(const veche_mixture_fit *fit, const double *statistics);
 

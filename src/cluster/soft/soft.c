@@ -41,6 +41,14 @@ static double weigh(const veche_soft *soft, const veche_panel *panel, int64_t be
         kernels->label(table, panel->n_rows, k, NULL, labels);
         concentrate(panel, k, labels, panel->weights, table);
         return 0;
+    case VECHE_BY_LIKELIEST:
+        kernels->label(table, panel->n_rows, k, model->biases, labels);
+        for (int64_t i = 0; i < veche_min(panel->n_rows, rows->count - begin); i++) {
+            soft->costs[begin + i] = (table[labels[i] * ROWS + i] + model->biases[labels[i]]) / 2;
+            objective += panel->weights[i] * soft->costs[begin + i];
+        }
+        concentrate(panel, k, labels, panel->weights, table);
+        return objective;
     case VECHE_BY_NEAREST_MEMBERSHIP:
         kernels->label(table, panel->n_rows, k, NULL, labels);
         objective = kernels->fuzzify(panel, k, model->m, model->offset, false, table);

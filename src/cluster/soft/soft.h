@@ -14,6 +14,7 @@
 typedef enum {
     VECHE_BY_LABEL,              /* 1 for its given cluster */
     VECHE_BY_NEAREST,            /* 1 for its nearest */
+    VECHE_BY_LIKELIEST,          /* 1 for its likeliest */
     VECHE_BY_NEAREST_MEMBERSHIP, /* its membership, for its nearest */
     VECHE_BY_MEMBERSHIP,
     VECHE_BY_RAISED_MEMBERSHIP, /* membership^m */
@@ -28,6 +29,7 @@ typedef struct {
     veche_masses masses;
     veche_moment_order order;
     const int64_t *labels; /* for VECHE_BY_LABEL, per row of x */
+    double *costs;         /* VECHE_BY_LIKELIEST leaves each row's -ln(weighted density) here */
     int64_t n_started;     /* the starts before this one */
 } veche_soft;
 
