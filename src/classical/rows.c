@@ -1,20 +1,15 @@
 #include "classical/rows.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "core/memory.h"
 
-bool veche_gather_rows(veche_call *call, const veche_matrix *x, const int64_t *rows, int64_t count,
-                       veche_matrix *gathered) {
-    const size_t row_bytes = (size_t)x->cols * veche_dtype_size(x->dtype);
-    char *data = veche_alloc(call, count, row_bytes);
-    if (!data)
-        return false;
-    for (int64_t i = 0; i < count; i++)
-        memcpy(data + (size_t)i * row_bytes, veche_row(x, rows[i]), row_bytes);
-    *gathered = (veche_matrix){data, count, x->cols, x->dtype};
-    return true;
+int64_t veche_take_costliest(double *costs, int64_t n) {
+    int64_t costliest = 0;
+    for (int64_t i = 1; i < n; i++)
+        costliest = costs[i] > costs[costliest] ? i : costliest;
+    costs[costliest] = -INFINITY;
+    return costliest;
 }
 
 bool veche_merge_duplicates(veche_call *call, const veche_matrix *x, veche_distinct *distinct) {
@@ -29,7 +24,7 @@ bool veche_merge_duplicates(veche_call *call, const veche_matrix *x, veche_disti
         copies[found.group[i]]++;
     *distinct = (veche_distinct){*x, copies, found.group, found.first};
     return found.n_distinct == x->rows ||
-           veche_gather_rows(call, x, found.first, found.n_distinct, &distinct->x);
+           veche_take_rows(call, x, found.first, found.n_distinct, &distinct->x);
 }
 
 double *veche_distance_matrix(veche_call *call, const veche_formula *formula,

@@ -1,13 +1,20 @@
-/* Ways to choose rows that several classical methods share. */
+/* What the classical and the exact methods share. */
 #ifndef VECHE_CLASSICAL_ROWS_H
 #define VECHE_CLASSICAL_ROWS_H
 
 #include "core/duplicates.h"
 #include "distance/engine.h"
 
-/* A copy of the rows listed, in the call's memory. */
-bool veche_gather_rows(veche_call *call, const veche_matrix *x, const int64_t *rows, int64_t count,
-                       veche_matrix *gathered);
+static inline bool veche_check_outputs(veche_call *call, const void *options, const int64_t *labels,
+                                       const void *result) {
+    return veche_check_pointer(call, options, "options") &&
+           veche_check_pointer(call, labels, "labels") &&
+           veche_check_pointer(call, result, "result");
+}
+
+/* The row at which an empty cluster starts again. Its cost is struck out, for the next one's sake.
+ */
+int64_t veche_take_costliest(double *costs, int64_t n);
 
 /* One copy of each row, in order of first appearance. */
 typedef struct {

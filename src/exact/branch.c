@@ -1,9 +1,10 @@
 /* The best partition by branch and bound: exponential time at worst, O(n^2) memory at most.
  *
- * The two sums are solved in stages (Brusco, 2006): the last k + 1 rows, then the last k + 2, and so
- * on. Joining two sets never costs less than keeping them apart, so the optimum of an earlier stage
- * bounds what the rows not yet placed must add. The diameter gains nothing from such bounds. It is
- * a graph coloring, searched by placing next the row with the fewest clusters left (Brelaz, 1979).
+ * The two sums are solved in stages (Brusco, 2006): the last k + 1 rows, then the last k + 2, and
+ * so on. Joining two sets never costs less than keeping them apart, so the optimum of an earlier
+ * stage bounds what the rows not yet placed must add. The diameter gains nothing from such bounds.
+ * It is a graph coloring, searched by placing next the row with the fewest clusters left (Brelaz,
+ * 1979).
  */
 #include <math.h>
 #include <string.h>

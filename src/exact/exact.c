@@ -1,15 +1,17 @@
 /* Exact partitions: checks the input, orders the distinct rows, and picks an algorithm. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "classical/rows.h"
+#include "cluster/kmeans.h"
 #include "core/labels.h"
 #include "core/memory.h"
 #include "core/sort.h"
-#include "distance/space.h"
+#include "distance/clusters.h"
 #include "exact/problem.h"
 
-enum { MOST_BRANCH_ROWS = 5000, MOST_SUBSET_ROWS = 24, QUICK_SUBSET_ROWS = 20 };
+enum { MOST_BRANCH_ROWS = 5000, MOST_SUBSET_ROWS = 24, QUICK_SUBSET_ROWS = 20, KMEANS_STARTS = 10 };
 
 veche_exact_options veche_exact_defaults(int64_t n_clusters) {
     return (veche_exact_options){.n_clusters = n_clusters, .budget = 5e9};
@@ -72,15 +74,20 @@ static bool solve(veche_call *call, const veche_formula *formula, const veche_di
         !(options->algorithm == VECHE_EXACT_RUNS
               ? veche_argsort(call, distinct->x.data, n, order)
               : veche_farthest_first(call, formula, &distinct->x, n, order)) ||
-        !veche_gather_rows(call, &distinct->x, order, n, &ordered))
+        !veche_take_rows(call, &distinct->x, order, n, &ordered))
         return false;
     for (int64_t i = 0; i < n; i++)
         weights[i] = distinct->copies[order[i]];
 
     const bool measured = options->objective != VECHE_EXACT_SQUARES || n <= MOST_SUBSET_ROWS;
-    const veche_exact_problem problem = {
-        options->objective, n,       ordered.cols, options->n_clusters,
-        ordered.data,       weights, measured ? veche_distance_matrix(call, formula, &ordered) : NULL};
+    const veche_exact_problem problem = {options->objective,
+                                         n,
+                                         ordered.cols,
+                                         options->n_clusters,
+                                         ordered.data,
+                                         weights,
+                                         measured ? veche_distance_matrix(call, formula, &ordered)
+                                                  : NULL};
     if (call->status != VECHE_OK || !run_algorithm(call, &problem, options, ordered_labels, result))
         return false;
     for (int64_t i = 0; i < n; i++)
@@ -88,29 +95,33 @@ static bool solve(veche_call *call, const veche_formula *formula, const veche_di
     return true;
 }
 
-/* The sum of squares, and the means. Each is summed about a row of its cluster, to keep digits. */
-static bool score_squares(veche_call *call, const veche_distinct *distinct, veche_groups groups,
-                          int64_t k, double *means, double *objective) {
-    const int64_t d = distinct->x.cols;
-    const double *rows = distinct->x.data;
-    for (int64_t c = 0; c < k; c++) {
-        const int64_t *members = groups.rows + groups.starts[c];
-        const int64_t size = groups.starts[c + 1] - groups.starts[c];
-        for (int64_t j = 0; j < d; j++) {
-            const double anchor = rows[members[0] * d + j];
-            double sum = 0, mass = 0;
-            for (int64_t i = 0; i < size; i++) {
-                sum += distinct->copies[members[i]] * (rows[members[i] * d + j] - anchor);
-                mass += distinct->copies[members[i]];
-            }
-            for (int64_t i = 0; i < size; i++) {
-                const double gap = rows[members[i] * d + j] - anchor - sum / mass;
-                *objective += distinct->copies[members[i]] * gap * gap;
-            }
-            means[c * d + j] = anchor + sum / mass;
-        }
-    }
-    return veche_poll(call, 1);
+/* The sum of squares of x under these labels, which must use each of 0, 1, ... */
+static bool score_squares(veche_call *call, const veche_matrix *x, const int64_t *labels,
+                          veche_moments *moments, double *objective) {
+    veche_clusters clusters;
+    if (!veche_sort_clusters(call, (veche_labeled){x, labels, NULL, false}, &clusters) ||
+        !veche_center_clusters(call, &clusters, moments))
+        return false;
+    *objective = 0;
+    for (int64_t c = 0; c < clusters.k; c++)
+        *objective += moments->squares[c];
+    return true;
+}
+
+/* A search that was cut short has seen few of the rows, so k-means may well do better. */
+static bool try_kmeans(veche_call *call, const veche_matrix *x, int64_t k, int64_t *labels) {
+    veche_fit_options options = veche_default_fit_options(k);
+    options.n_init = KMEANS_STARTS;
+    options.tol = 0;
+    veche_fit_result rival = {.labels = veche_alloc(call, x->rows, sizeof *labels)};
+    veche_moments moments;
+    double objective;
+    if (!score_squares(call, x, labels, &moments, &objective) ||
+        !veche_fit_kmeans(call, x, VECHE_EUCLIDEAN, &options, &rival))
+        return false;
+    if (rival.n_clusters == k && rival.objective < objective)
+        memcpy(labels, rival.labels, (size_t)x->rows * sizeof *labels);
+    return true;
 }
 
 static bool score_pairs(veche_call *call, const veche_formula *formula,
@@ -127,52 +138,61 @@ static bool score_pairs(veche_call *call, const veche_formula *formula,
     return distances != NULL;
 }
 
-static bool fit(veche_call *call, const veche_matrix *x, veche_exact_options options,
-                int64_t *labels, void *centers, veche_exact_result *result) {
+/* Labels the distinct rows, and then all. */
+static bool label_rows(veche_call *call, const veche_space *space, veche_exact_options options,
+                       int64_t *labels, veche_exact_result *result) {
     const bool squares = options.objective == VECHE_EXACT_SQUARES;
-    const veche_metric squared = veche_default_metric(VECHE_SQEUCLIDEAN);
-    veche_extent extent;
-    if (!veche_check_matrix(call, x, "X", squares ? 0 : VECHE_ALLOW_GAPS, &extent) ||
-        !check_options(call, x, &options))
-        return false;
-    const double scale = squares ? veche_safe_scale(extent, VECHE_FLOAT64) : 1;
-    veche_matrix wide;
-    const veche_space_request request = {&wide, "X", .metric = squares ? &squared : options.metric};
-    veche_space space;
-    veche_distinct distinct;
-    if (!veche_convert(call, x, VECHE_FLOAT64, scale, &wide) ||
-        !veche_make_space(call, request, &space) ||
-        !veche_merge_duplicates(call, &space.targets, &distinct))
-        return false;
-
-    const int64_t n = distinct.x.rows, d = x->cols, k = veche_min(options.n_clusters, n);
-    const bool trivial = k == 1 || k == n;
-    if (options.algorithm == VECHE_EXACT_AUTO && squares && d == 1)
+    if (options.algorithm == VECHE_EXACT_AUTO && squares && space->targets.cols == 1)
         options.algorithm = VECHE_EXACT_RUNS;
-    int64_t *distinct_labels = veche_alloc_zeroed(call, n, sizeof *distinct_labels);
+    veche_distinct distinct;
+    if (!veche_merge_duplicates(call, &space->targets, &distinct))
+        return false;
+    const int64_t n = distinct.x.rows, k = veche_min(options.n_clusters, n);
+    const bool trivial = k == 1 || k == n;
+    int64_t *few_labels = veche_alloc_zeroed(call, n, sizeof *few_labels);
     int64_t *new_number = veche_alloc(call, k, sizeof *new_number);
-    double *means = veche_alloc(call, k * d, sizeof *means);
-    if (!means || !((squares && trivial) || check_size(call, options.algorithm, n)))
+    if (!new_number || !((squares && trivial) || check_size(call, options.algorithm, n)))
         return false;
     *result = (veche_exact_result){.n_clusters = k, .optimal = true};
     for (int64_t i = 0; k == n && i < n; i++)
-        distinct_labels[i] = i;
+        few_labels[i] = i;
     const int64_t mark = veche_mark(call);
-    if (!trivial && !solve(call, &space.formula, &distinct, &options, distinct_labels, result))
+    if (!trivial && !solve(call, &space->formula, &distinct, &options, few_labels, result))
         return false;
     veche_release(call, mark);
-    veche_renumber(distinct_labels, n, k, new_number);
-    for (int64_t i = 0; i < x->rows; i++)
-        labels[i] = distinct_labels[distinct.group[i]];
+    veche_renumber(few_labels, n, k, new_number);
+    for (int64_t i = 0; i < space->targets.rows; i++)
+        labels[i] = few_labels[distinct.group[i]];
+    return squares || score_pairs(call, &space->formula, &distinct, few_labels,
+                                  options.objective == VECHE_EXACT_DIAMETER, &result->objective);
+}
 
-    veche_groups groups;
-    if (!(squares ? veche_group_rows(call, distinct_labels, n, k, &groups) &&
-                        score_squares(call, &distinct, groups, k, means, &result->objective)
-                  : score_pairs(call, &space.formula, &distinct, distinct_labels,
-                                options.objective == VECHE_EXACT_DIAMETER, &result->objective)))
+static bool fit(veche_call *call, const veche_matrix *x, const veche_exact_options *options,
+                int64_t *labels, void *centers, veche_exact_result *result) {
+    const bool squares = options->objective == VECHE_EXACT_SQUARES;
+    veche_extent extent;
+    if (!veche_check_matrix(call, x, "X", squares ? 0 : VECHE_ALLOW_GAPS, &extent) ||
+        !check_options(call, x, options))
         return false;
-    for (int64_t i = 0; squares && centers && i < k * d; i++)
-        veche_set(centers, x->dtype, i, means[i] / scale);
+    const double scale = squares ? veche_safe_scale(extent, VECHE_FLOAT64) : 1;
+    const veche_metric squared = veche_default_metric(VECHE_SQEUCLIDEAN);
+    veche_matrix wide;
+    const veche_space_request request = {&wide, "X",
+                                         .metric = squares ? &squared : options->metric};
+    veche_space space;
+    if (!veche_convert(call, x, VECHE_FLOAT64, scale, &wide) ||
+        !veche_make_space(call, request, &space) ||
+        !label_rows(call, &space, *options, labels, result))
+        return false;
+    if (squares) {
+        veche_moments moments;
+        if ((!result->optimal && !try_kmeans(call, &wide, result->n_clusters, labels)) ||
+            !score_squares(call, &wide, labels, &moments, &result->objective))
+            return false;
+        for (int64_t i = 0; centers && i < result->n_clusters * x->cols; i++)
+            veche_set(centers, x->dtype, i,
+                      (moments.origin[i % x->cols] + moments.means[i]) / scale);
+    }
     const double bound = result->optimal ? INFINITY : result->lower_bound;
     result->lower_bound = fmin(bound, result->objective) / scale / scale;
     result->objective = result->objective / scale / scale;
@@ -183,9 +203,7 @@ veche_status veche_exact(veche_context *context, const veche_matrix *x,
                          const veche_exact_options *options, int64_t *labels, void *centers,
                          veche_exact_result *result) {
     veche_call call = veche_begin(context);
-    if (veche_check_pointer(&call, options, "options") &&
-        veche_check_pointer(&call, labels, "labels") &&
-        veche_check_pointer(&call, result, "result"))
-        fit(&call, x, *options, labels, centers, result);
+    if (veche_check_outputs(&call, options, labels, result))
+        fit(&call, x, options, labels, centers, result);
     return veche_end(&call);
 }

@@ -45,9 +45,9 @@ static double *price_sets(veche_call *call, const veche_exact_problem *problem) 
 
 typedef struct {
     bool greatest;
-    const double *whole;  /* per set, as one cluster */
-    const double *fewer;  /* per set, split into one cluster fewer than in this layer */
-    double *least;        /* per set; infinite if it has too few rows */
+    const double *whole; /* per set, as one cluster */
+    const double *fewer; /* per set, split into one cluster fewer than in this layer */
+    double *least;       /* per set; infinite if it has too few rows */
 } layer;
 
 typedef struct {

@@ -1,5 +1,6 @@
 # Tests of the public API, which link the shared library as an application does.
 foreach name : [
+  'classical',
   'distance',
   'graph',
   'nearest',

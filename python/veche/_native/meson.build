@@ -1,5 +1,6 @@
 areas = [
   'assignment',
+  'classical',
   'cluster_distance',
   'committee',
   'core',

@@ -1,0 +1,132 @@
+"""Diday's dynamic clusters."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from veche._inputs import FLOAT64, as_choice, as_count, as_matrix
+from veche._native import classical as native
+from veche._native import kmeans
+from veche._typing import Integers, Progress, RandomState, Reals
+from veche.cluster._centers import CenterModel, Fit
+from veche.cluster._partition import Model, Partition
+from veche.cluster._soft import SoftModel
+from veche.distance._pairwise import cdist
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+_KERNELS = ("mean", "medoid", "typical", "gaussian")
+
+
+class DynamicPartition(Partition):
+    """A `Partition` by dynamic clusters.
+
+    Attributes
+    ----------
+    typical_indices : list of ndarray, or None
+        For kernels made of rows, each cluster's row numbers, the most typical first.
+    """
+
+    typical_indices: list[Integers] | None = None
+
+
+class _TypicalRows(Model):
+    """Gives a row to the kernel at the least mean distance, and a tie to the least of `starts`."""
+
+    def __init__(self, kernels: list[Reals], starts: Integers) -> None:
+        self.order = np.argsort(starts)
+        self.kernels = [kernels[c] for c in self.order]
+
+    def predict(self, X: ArrayLike, n_threads: int | None) -> Integers:
+        rows, d = as_matrix(X, "X", FLOAT64), self.kernels[0].shape[1]
+        if rows.shape[1] != d:
+            raise ValueError(f"X has {rows.shape[1]} columns, but the fit had {d}")
+        costs = [cdist(rows, kernel, n_threads=n_threads).mean(axis=1) for kernel in self.kernels]
+        labels: Integers = self.order[np.argmin(costs, axis=0)]
+        return labels
+
+
+class _Gaussians(Model):
+    """A mixture of equal weights, which only gives crisp labels."""
+
+    def __init__(self, mixture: SoftModel) -> None:
+        self.mixture = mixture
+
+    def predict(self, X: ArrayLike, n_threads: int | None) -> Integers:
+        return self.mixture.predict(X, n_threads)
+
+
+def dynamic(
+    X: ArrayLike,
+    n_clusters: int,
+    *,
+    kernel: str = "medoid",
+    n_typical: int = 3,
+    init: ArrayLike = "k-means++",
+    n_init: int = 3,
+    max_iter: int = 300,
+    random_state: RandomState = 0,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> DynamicPartition:
+    """Give each row to its cheapest kernel and refit the kernels, until nothing changes.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, d)
+        The rows.
+    n_clusters : int
+        The number of clusters.
+    kernel : {"mean", "medoid", "typical", "gaussian"}, default "medoid"
+        What stands for a cluster, and so what a row costs: its squared distance to the mean (this
+        is k-means), its distance to one row, its mean distance to `n_typical` rows, or minus the
+        logarithm of its density under a Gaussian. Distances are Euclidean.
+    n_typical : int, default 3
+        The rows of a ``typical`` kernel.
+    init, n_init, max_iter, random_state, n_threads, progress
+        As in `kmeans`.
+
+    Returns
+    -------
+    Partition
+        Its objective is the total cost, which no step raises. A kernel made of rows has the most
+        typical one as its center, and lists them all in the field ``typical_indices``.
+
+    Examples
+    --------
+    >>> fit = dynamic([[0], [1], [2], [10], [11], [12]], 2, init=[[0], [1]])
+    >>> fit.centers.tolist(), fit.objective
+    ([[1.0], [11.0]], 4.0)
+    """
+    as_choice(kernel, "kernel", _KERNELS)
+    n_typical = as_count(n_typical, "n_typical")
+    rows = as_matrix(X)
+    fit = Fit(
+        rows,
+        n_clusters,
+        init=init,
+        n_init=n_init,
+        max_iter=max_iter,
+        tol=0,
+        sample_weight=None,
+        random_state=random_state,
+    )
+    if kernel == "mean":
+        kmeans.kmeans(rows, 0, fit, n_threads, progress)
+        return fit.partition(DynamicPartition, "dynamic", CenterModel(fit.centers, fit.starts))
+    if kernel == "gaussian":
+        mixture = SoftModel(rows, fit, correlated=True)
+        native.dynamic_gaussians(rows, fit, mixture.array, n_threads, progress)
+        return fit.partition(DynamicPartition, "dynamic", _Gaussians(mixture))
+
+    size = 1 if kernel == "medoid" else min(n_typical, len(rows))
+    table = np.empty((len(fit.centers), size), np.int64)
+    native.dynamic(rows, size, fit, table, n_threads, progress)
+    indices = [kernel_rows[kernel_rows >= 0] for kernel_rows in table[: len(fit.centers)]]
+    model = _TypicalRows([rows[kernel_rows] for kernel_rows in indices], fit.starts)
+    result = fit.partition(DynamicPartition, "dynamic", model)
+    result.typical_indices = indices
+    return result
