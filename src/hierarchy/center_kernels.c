@@ -142,12 +142,25 @@ INLINE void offer_run(walk_shape shape, partner_search *search, int64_t begin) {
             folds[s] += gap * gap;
         }
     }
-    UNROLL
-    for (int64_t s = 0; s < RUN_STRIPS; s++) {
-        const vec shares = vec_load(set->shares + begin + s * LANES);
-        for (unsigned left = ~0U; (left &= passes_screen(&search->walk, 0, folds[s], shares));
-             left &= left - 1)
-            offer(shape, search, 0, begin + s * LANES + __builtin_ctz(left));
+    /* The nearest goes first, so that it shuts out the rest even if they come in falling order. */
+    for (uint32_t left = ~0U;;) {
+        uint32_t passed = 0, nearest = 0;
+        UNROLL
+        for (int64_t s = 0; s < RUN_STRIPS; s++) {
+            const vec shares = vec_load(set->shares + begin + s * LANES);
+            passed |= passes_screen(&search->walk, 0, folds[s], shares) << (s * LANES);
+        }
+        if (!(left &= passed))
+            return;
+        double values[RUN_SLOTS], least = INFINITY;
+        memcpy(values, folds, sizeof values);
+        for (uint32_t bits = left; bits; bits &= bits - 1) {
+            const uint32_t at = (uint32_t)__builtin_ctz(bits);
+            nearest = values[at] < least ? at : nearest;
+            least = values[at] < least ? values[at] : least;
+        }
+        offer(shape, search, 0, begin + nearest);
+        left &= ~(1U << nearest);
     }
 }
 
