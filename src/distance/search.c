@@ -3,8 +3,6 @@
 #include "core/memory.h"
 #include "distance/transform.h"
 
-enum { FEWEST_QUERIES = 96 }; /* that repay building a tree */
-
 static bool is_plain(const veche_formula *formula) {
     return formula->fold == VECHE_FOLD_SQUARES && !formula->weights;
 }
@@ -13,8 +11,9 @@ static bool suits_tree(const veche_space *space) {
     const veche_fold fold = space->formula.fold;
     const int64_t d = space->targets.cols;
     const bool bounded = fold <= VECHE_FOLD_POWERS && fold != VECHE_FOLD_PRODUCTS;
+    const int64_t fewest_queries = 80 + 4 * d; /* that repay building a tree */
     return (is_plain(&space->formula) || (bounded && d <= VECHE_KD_FEW_COLUMNS)) &&
-           space->queries.rows >= FEWEST_QUERIES && space->targets.rows > 2 * veche_kd_leaf_size(d);
+           space->queries.rows >= fewest_queries && space->targets.rows > 2 * veche_kd_leaf_size(d);
 }
 
 /* The tree has no careful second try at a sum that leaves the range, as the tile engine has. So it

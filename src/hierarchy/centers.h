@@ -1,14 +1,19 @@
 /* The linkages that need only each cluster's center and weight, from rows and in linear memory.
  *
- * Each takes finite float64 rows of any magnitude, which may be equal, and a positive weight per
- * row (NULL: ones). It writes n - 1 merges with SciPy's heights, which are not squared. A row of
- * weight w stands for w equal rows that have merged already.
+ * Each takes finite float64 rows of any magnitude, and a positive weight per row (NULL: ones).
+ * Equal rows cost time in the square of their number, so merge them first. Each writes n - 1 merges
+ * with SciPy's heights, which are not squared. A row of weight w stands for w equal rows that have
+ * merged already.
  */
 #ifndef VECHE_HIERARCHY_CENTERS_H
 #define VECHE_HIERARCHY_CENTERS_H
 
-#include "core/matrix.h"
+#include "distance/space.h"
 #include "hierarchy/merge.h"
+
+/* Moves a Euclidean space's column weights into its float64 rows, and turns -0 into 0, so that rows
+ * at distance 0 have equal bytes. It copies the rows only if that changes them. */
+bool veche_make_rows_plain(veche_call *call, veche_space *space);
 
 /* A merge comes after those that built its two clusters and is no lower than they are, so a stable
  * sort by height puts the list in order. */

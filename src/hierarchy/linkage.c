@@ -47,42 +47,31 @@ static bool check_options(veche_call *call, const veche_linkage_options *options
     return check_weights(call, options, source->n);
 }
 
-/* Rows whose plain Euclidean distances are those of a space that weighs its columns. */
-static bool apply_weights(veche_call *call, const veche_space *space, veche_matrix *x) {
-    const int64_t n = space->targets.rows, d = space->targets.cols;
-    const double *given = space->targets.data, *weights = space->formula.weights;
-    double *rows = veche_alloc(call, n * d, sizeof *rows);
-    for (int64_t i = 0; rows && i < n; i++)
-        for (int64_t j = 0; j < d; j++)
-            rows[i * d + j] = (given[i * d + j] - given[j]) * sqrt(weights[j]);
-    *x = (veche_matrix){rows, n, d, VECHE_FLOAT64};
-    return rows != NULL;
+/* The matrix of a few or very wide rows is faster, and hardly larger than a tree of them. */
+static bool has_many_rows(const veche_source *source) {
+    return source->form == VECHE_OBJECT_ROWS && source->n > 64 + 4 * source->space.targets.cols;
 }
 
-static bool merge_centers(veche_call *call, const veche_space *space,
+static bool merge_centers(veche_call *call, const veche_matrix *x,
                           const veche_linkage_options *options, veche_merge *merges) {
-    veche_matrix x = space->targets;
-    if (space->formula.weights && !apply_weights(call, space, &x))
-        return false;
     if (options->method == VECHE_LINKAGE_MEDIAN)
-        return veche_median_merges(call, &x, merges);
+        return veche_median_merges(call, x, merges);
     if (options->method == VECHE_LINKAGE_CENTROID)
-        return veche_centroid_merges(call, &x, options->sample_weight, merges);
-    return veche_ward_merges(call, &x, options->sample_weight, merges) &&
-           veche_sort_merges(call, merges, x.rows - 1);
+        return veche_centroid_merges(call, x, options->sample_weight, merges);
+    return veche_ward_merges(call, x, options->sample_weight, merges) &&
+           veche_sort_merges(call, merges, x->rows - 1);
 }
 
 /* Writes the n - 1 merges in their final order. */
 static bool run_route(veche_call *call, const veche_source *source,
                       const veche_linkage_options *options, veche_merge *merges) {
-    /* The matrix of a few or very wide rows is faster, and hardly larger than a tree of them. */
-    if (source->form == VECHE_OBJECT_ROWS && source->n > 64 + 4 * source->space.targets.cols) {
+    if (has_many_rows(source)) {
         veche_stage(call, 0, 1);
         if (options->method == VECHE_LINKAGE_SINGLE)
             return veche_spanning_tree(call, &source->space, merges) &&
                    veche_sort_edges(call, merges, source->n - 1);
         if (veche_acts_on_squares(options->method))
-            return merge_centers(call, &source->space, options, merges);
+            return merge_centers(call, &source->space.targets, options, merges);
     }
     veche_triangle triangle;
     if (options->method == VECHE_LINKAGE_SINGLE)
@@ -138,9 +127,12 @@ static bool merge_copies_first(veche_call *call, const veche_source *source,
 bool veche_find_merges(veche_call *call, const veche_source *source,
                        const veche_linkage_options *options, veche_merge *merges) {
     const int64_t mark = veche_mark(call);
-    const bool found = source->form == VECHE_OBJECT_ROWS
-                           ? merge_copies_first(call, source, options, merges)
-                           : run_route(call, source, options, merges);
+    veche_source own = *source;
+    const bool by_centers = has_many_rows(source) && veche_acts_on_squares(options->method);
+    const bool found = source->form != VECHE_OBJECT_ROWS
+                           ? run_route(call, source, options, merges)
+                           : (!by_centers || veche_make_rows_plain(call, &own.space)) &&
+                                 merge_copies_first(call, &own, options, merges);
     veche_release(call, mark);
     return found;
 }

@@ -7,6 +7,7 @@ sources += files(
   'linkage.c',
   'matrix_tree.c',
   'ordering.c',
+  'plain_rows.c',
   'scan.c',
   'source.c',
   'spanning_tree.c',

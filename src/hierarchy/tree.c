@@ -10,7 +10,7 @@
 #include "core/sort.h"
 #include "veche/hierarchy.h"
 
-enum { MERGES_PER_POLL = 1 << 16 };
+enum { MERGES_PER_POLL = 1 << 16, LOOKAHEAD = 16 };
 
 bool veche_sort_merges(veche_call *call, veche_merge *merges, int64_t count) {
     const int64_t mark = veche_mark(call);
@@ -60,6 +60,11 @@ bool veche_write_tree(veche_call *call, const veche_merge *merges, int64_t n, do
     for (int64_t s = 0; s < n - 1; s++) {
         if (!isfinite(merges[s].height))
             return veche_invalid(call, "a height overflows; rescale the input");
+        const veche_merge *coming = &merges[veche_min(s + LOOKAHEAD, n - 2)];
+        __builtin_prefetch(&sets.parent[coming->a]);
+        __builtin_prefetch(&sets.parent[coming->b]);
+        __builtin_prefetch(&cluster[coming->a]);
+        __builtin_prefetch(&cluster[coming->b]);
         const int64_t a = veche_find_root(sets, merges[s].a);
         const int64_t b = veche_find_root(sets, merges[s].b);
         const int64_t root = veche_join_roots(sets, a, b);

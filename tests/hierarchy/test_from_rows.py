@@ -121,6 +121,14 @@ def test_sizes_that_no_matrix_could_hold(X, method):
 
 
 @every_method
+def test_rows_that_differ_only_in_what_does_not_count(method):
+    X = np.random.default_rng(0).choice([0.0, -0.0], (100_000, 20))
+    assert not linkage(X, method)[:, 2].any()
+    X = np.c_[np.arange(100_000) % 2, np.arange(100_000)]
+    assert np.count_nonzero(linkage(X, method, w=[1, 0])[:, 2]) == 1
+
+
+@every_method
 def test_cancel(method):
     X = np.random.default_rng(0).random((40_000, 30))
     assert_cancels(lambda progress: linkage(X, method, progress=progress))
