@@ -7,6 +7,7 @@
  */
 #include "hierarchy/agglomerate.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "core/memory.h"
@@ -23,6 +24,21 @@ enum {
 static double flexible_size(double beta, double count) {
     const double share = (1 - beta) / 2, power = pow(share, count - 1);
     return share == 1 ? count : power + share * (1 - power) / (1 - share);
+}
+
+/* Fails if the scale that saves the largest square would turn a small one into 0. */
+static bool check_range(veche_call *call, const veche_triangle *triangle, double scale) {
+    const double least = sqrt(DBL_MIN) / scale;
+    for (int64_t i = 0; i < triangle->n && veche_poll(call, 0); i++)
+        for (int64_t j = i + 1; j < triangle->n; j++) {
+            const double distance = triangle->cells[triangle->offset[i] + j];
+            if (distance > 0 && distance < least)
+                return veche_invalid(call,
+                                     "the distances %g and %g are too far apart for a method that "
+                                     "squares them; cap the largest",
+                                     distance, triangle->largest);
+        }
+    return call->status == VECHE_OK;
 }
 
 static bool plant(veche_call *call, veche_forest *forest) {
@@ -91,7 +107,10 @@ bool veche_agglomerate(veche_call *call, const veche_triangle *triangle,
                        const veche_linkage_options *options, veche_merge *merges) {
     const int64_t n = triangle->n, mark = veche_mark(call);
     veche_forest forest = {options, *triangle, .merges = merges};
-    start_job start = {&forest, veche_triangle_scale(triangle)};
+    const bool squares = veche_acts_on_squares(options->method);
+    start_job start = {&forest, veche_triangle_scale(triangle, squares)};
+    if (squares && start.scale < 1 && !check_range(call, triangle, start.scale))
+        return false;
     veche_merge *pairs = veche_alloc(call, n / 2, sizeof *pairs);
     const double from = call->stage_from, span = call->stage_to - from;
     veche_stage(call, from, from);
@@ -108,11 +127,8 @@ bool veche_agglomerate(veche_call *call, const veche_triangle *triangle,
     veche_release(call, mark);
     if (veche_is_reducible(options->method) && !veche_sort_edges(call, merges, n - 1))
         return false;
-    for (int64_t s = 0; s < n - 1; s++) {
-        const double height = merges[s].height;
-        merges[s].height =
-            (veche_acts_on_squares(options->method) ? sqrt(height) : height) / start.scale;
-    }
+    for (int64_t s = 0; s < n - 1; s++)
+        merges[s].height = (squares ? sqrt(merges[s].height) : merges[s].height) / start.scale;
     return true;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
     int64_t object;
     double to_all, to_splinter; /* sums of distances within the cluster */
     double last_added;          /* to_all, when it last came from additions alone */
-    bool has_left;
+    bool is_gone;
 } member;
 
 /* A run of the members, which are in rising order within it. */
@@ -52,16 +52,17 @@ static bool add_up_all(veche_call *call, const division *self) {
     return call->status == VECHE_OK;
 }
 
-/* The member who gains most by leaving, or NULL if none gains. */
-static member *next_to_leave(member *members, int64_t count, int64_t n_left) {
-    const double n_others = (double)(count - n_left - 1), n_splinter = (double)veche_max(n_left, 1);
-    member *best = n_left == 0 ? members : NULL;
+/* The member who gains most by leaving, or -1 if none gains. One always leaves first. */
+static int64_t next_to_leave(const member *members, int64_t count, int64_t n_gone) {
+    const double n_others = (double)(count - n_gone - 1), n_splinter = (double)veche_max(n_gone, 1);
+    int64_t best = n_gone == 0 ? 0 : -1;
     double best_gain = 0;
-    for (member *m = members; n_others > 0 && m < members + count; m++) {
+    for (int64_t i = 0; n_others > 0 && i < count; i++) {
+        const member *m = &members[i];
         const double gain = (m->to_all - m->to_splinter) * n_splinter - m->to_splinter * n_others;
-        if (gain > best_gain && !m->has_left) {
+        if (gain > best_gain && !m->is_gone) {
             best_gain = gain;
-            best = m;
+            best = i;
         }
     }
     return best;
@@ -71,10 +72,11 @@ static member *next_to_leave(member *members, int64_t count, int64_t n_left) {
  * the greatest distance from that group to any member. */
 static int64_t split(veche_call *call, const division *self, member *members, int64_t count,
                      double *widest) {
-    int64_t n_left = 0;
+    int64_t n_gone = 0;
     double most = 0;
-    for (member *leaver; (leaver = next_to_leave(members, count, n_left)); n_left++) {
-        leaver->has_left = true;
+    for (int64_t next; (next = next_to_leave(members, count, n_gone)) >= 0; n_gone++) {
+        member *leaver = &members[next];
+        leaver->is_gone = true;
         for (member *m = members; m < members + count; m++) {
             const double between = distance(self, leaver, m);
             m->to_splinter += between * self->scale;
@@ -85,14 +87,14 @@ static int64_t split(veche_call *call, const division *self, member *members, in
     }
     *widest = most;
 
-    member *front = self->spare, *back = front + n_left;
+    member *front = self->spare, *back = front + n_gone;
     for (const member *m = members; m < members + count; m++)
-        if (m->has_left)
+        if (m->is_gone)
             *front++ = (member){m->object, m->to_splinter, .last_added = m->to_splinter};
         else
             *back++ = (member){m->object, m->to_all - m->to_splinter, .last_added = m->last_added};
     memcpy(members, self->spare, (size_t)count * sizeof *members);
-    return n_left;
+    return n_gone;
 }
 
 static bool repair_sums(veche_call *call, const division *self, member *members, int64_t count) {
@@ -121,15 +123,15 @@ static bool divide(veche_call *call, const division *self, veche_merge *merges) 
         const int64_t begin = clusters[s].begin, count = clusters[s].end - begin;
         member *members = self->members + begin;
         double widest;
-        const int64_t n_left = split(call, self, members, count, &widest);
-        if (n_left == 0 || !repair_sums(call, self, members + n_left, count - n_left))
+        const int64_t n_gone = split(call, self, members, count, &widest);
+        if (n_gone == 0 || !repair_sums(call, self, members + n_gone, count - n_gone))
             return false;
-        merges[n - 2 - s] = (veche_merge){members[0].object, members[n_left].object, widest};
-        if (n_left > 1)
-            clusters[n_listed++] = (cluster){begin, begin + n_left, s};
-        if (count - n_left > 1)
-            clusters[n_listed++] = (cluster){begin + n_left, begin + count, s};
-        pairs_parted += (double)n_left * (double)(count - n_left);
+        merges[n - 2 - s] = (veche_merge){members[0].object, members[n_gone].object, widest};
+        if (n_gone > 1)
+            clusters[n_listed++] = (cluster){begin, begin + n_gone, s};
+        if (count - n_gone > 1)
+            clusters[n_listed++] = (cluster){begin + n_gone, begin + count, s};
+        pairs_parted += (double)n_gone * (double)(count - n_gone);
         const double done = pairs_parted / (double)veche_pair_count(n);
         veche_stage(call, done, done);
     }
@@ -147,7 +149,7 @@ static bool build(veche_call *call, const veche_source *source, double *linkage)
     veche_merge *merges = veche_alloc(call, n - 1, sizeof *merges);
     if (!merges || !veche_view_triangle(call, source, &self.matrix))
         return false;
-    self.scale = veche_triangle_scale(&self.matrix);
+    self.scale = veche_triangle_scale(&self.matrix, false);
     return divide(call, &self, merges) && veche_sort_merges(call, merges, n - 1) &&
            veche_write_tree(call, merges, n, linkage);
 }

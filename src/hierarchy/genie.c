@@ -78,6 +78,7 @@ veche_status veche_genie(veche_context *context, const veche_objects *objects,
     veche_call call = veche_begin(context);
     const veche_linkage_options single = veche_default_linkage_options(VECHE_LINKAGE_SINGLE);
     veche_source source;
+    veche_stage(&call, 0, 0);
     if (!(gini_threshold >= 0 && gini_threshold <= 1))
         veche_record(&call, VECHE_INVALID_INPUT, "gini_threshold is %g; it must be from 0 to 1",
                      gini_threshold);

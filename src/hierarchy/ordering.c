@@ -191,7 +191,7 @@ static bool order(veche_call *call, const veche_source *source, double *linkage)
     self.partial = veche_alloc(call, n * n / 4, sizeof *self.partial);
     if (!self.partial || !veche_view_triangle(call, source, &self.distances))
         return false;
-    self.scale = veche_triangle_scale(&self.distances);
+    self.scale = veche_triangle_scale(&self.distances, false);
     place_leaves(&self, n);
     if (!veche_parallel(call, veche_loop_of(n, (double)n), fill_chunk, &self))
         return false;

@@ -1,5 +1,6 @@
 #include "hierarchy/source.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -160,8 +161,17 @@ bool veche_adopt_triangle(veche_call *call, double *condensed, int64_t n,
     veche_source source = {n, VECHE_OBJECT_CONDENSED, .distances = values};
     if (!measure(call, &values, &source.largest))
         return false;
-    return isinf(source.largest) ? refuse_distance(call, &source)
-                                 : lay_out(call, &source, condensed, triangle);
+    if (isinf(source.largest))
+        return veche_invalid(call, "a distance between rows is infinite; rescale X");
+    return lay_out(call, &source, condensed, triangle);
+}
+
+double veche_triangle_scale(const veche_triangle *triangle, bool squares) {
+    const int highest = squares ? 300 : 700;
+    const int exponent = triangle->largest > 0 ? ilogb(triangle->largest) : 0;
+    if (exponent >= -highest && exponent <= highest)
+        return 1;
+    return ldexp(1, (int)veche_min(highest - exponent, DBL_MAX_EXP - 1));
 }
 
 typedef struct {

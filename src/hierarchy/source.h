@@ -30,10 +30,9 @@ static inline double *veche_later(const veche_triangle *triangle, int64_t i) {
     return triangle->cells + (triangle->offset[i] + i + 1);
 }
 
-/* A power of two that keeps sums and squares of the distances in range. */
-static inline double veche_triangle_scale(const veche_triangle *triangle) {
-    return veche_safe_scale((veche_extent){.largest = triangle->largest}, VECHE_FLOAT64);
-}
+/* A power of two that keeps weighted sums of the distances, or of their squares, in range. It moves
+ * the largest no lower than it must, to leave room for the smallest. */
+double veche_triangle_scale(const veche_triangle *triangle, bool squares);
 
 bool veche_open_source(veche_call *call, const veche_objects *objects, veche_source *source);
 

@@ -26,12 +26,12 @@ static void check_groups(const double *linkage, int64_t n, int64_t *labels) {
 
 /* Enough objects for threads. Along a chain, merges come one at a time. */
 static void test_routes(bool chain) {
-    enum { N = 900 };
+    enum { N = 1700 };
     static double distances[N * (N - 1) / 2], linkage[4 * (N - 1)];
     int64_t labels[N];
     double *points = make_groups(N, 1, 3);
     for (int i = 0; chain && i < N; i++)
-        points[i] = 10 * (i % 3) + 1e-6 * i * i;
+        points[i] = 10 * (i % 3) + 3e-7 * i * i;
     veche_context context = {.n_threads = 3};
     CHECK_OK(veche_pdist(NULL, &(veche_matrix){points, N, 1, VECHE_FLOAT64}, NULL, distances));
     const veche_objects objects = {
@@ -55,7 +55,8 @@ static void test_refusals(void) {
     veche_context context = veche_default_context();
     const veche_objects rows = {.values = {POINTS, 5, 1, VECHE_FLOAT64}};
     const veche_objects missing = {{NULL, 1, 10, VECHE_FLOAT64}, VECHE_OBJECT_CONDENSED, NULL};
-    const veche_linkage_options unknown = veche_default_linkage_options(99);
+    veche_linkage_options unknown;
+    memset(&unknown, 0x7f, sizeof unknown);
     double linkage[16] = {0};
     CHECK_REFUSED(context, veche_linkage(&context, NULL, NULL, linkage), "null");
     CHECK_REFUSED(context, veche_linkage(&context, &missing, NULL, linkage), "null");

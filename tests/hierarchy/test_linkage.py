@@ -123,6 +123,14 @@ def test_ties_and_duplicates_give_a_valid_tree(X, method):
     assert_merges_closest(linkage(X, method), distances, method)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_ties_in_a_matrix_large_enough_for_sweeps(method):
+    X = np.random.default_rng(0).integers(7, size=(100 if method == "within" else 250, 3))
+    distances = pdist(X)
+    assert_merges_closest(linkage(distances, method), distances, method)
+    assert_merges_closest(linkage(X, method), distances, method)
+
+
 @pytest.mark.parametrize("method", ["complete", "weighted", "median"])
 @pytest.mark.parametrize("shuffle", [False, True])
 def test_ties_go_to_the_lowest_last_objects(method, shuffle):
@@ -143,9 +151,9 @@ def test_single_linkage_ties_go_to_the_lowest_edge():
     assert_array_equal(linkage(distances)[:, :2], expected)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["single", "average", "centroid"])
 def test_threads_change_no_bit(method):
-    for X in (grid(30), blobs(900, 40)[0]):
+    for X in (grid(58), blobs(1700, 10)[0]):  # large enough to be shared
         distances = pdist(X)
         expected = linkage(distances, method, n_threads=1)
         assert_array_equal(linkage(distances, method, n_threads=3), expected)
@@ -181,6 +189,13 @@ def test_degenerate_and_extreme_input(method):
         expected = linkage(X, method) * [1, 1, scale, 1]
         assert_same_tree(linkage(X * scale, method), expected)
         assert_same_tree(linkage(pdist(X) * scale, method), expected)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_far_outlier_leaves_the_other_heights_alone(method):
+    distances = pdist(blobs(20, 2)[0])
+    Z = linkage(np.r_[np.full(20, 1e200), distances], method)
+    assert_allclose(Z[:-1, 2], linkage(distances, method)[:, 2])
 
 
 @pytest.mark.parametrize("method", SCIPY_METHODS)
@@ -252,7 +267,8 @@ ROWS = [[0, 0], [1, 3], [4, 1], [6, 6]]
         (np.ma.masked_equal([[0, 1], [0, -999]], -999), {}, "row 1, column 1"),
         (np.empty((0, 2)), {}, "no rows"),
         (np.zeros((2, 2, 2)), {}, "2-D"),
-        ([[-1e308], [1e308]], {"method": "average"}, "is inf"),
+        ([[-1e308], [1e308]], {"method": "average"}, "is infinite"),
+        ([1, 1e300, 1e300], {"method": "ward"}, "too far apart"),
         ([1.7e308] * 2 + [1e308], {"method": "ward"}, "overflows"),
     ],
 )

@@ -31,7 +31,8 @@ class TreePartition(Partition):
     """
 
     def __init__(self, method: str, labels: Integers, linkage: Floats, objects: Objects) -> None:
-        model = objects.metric and NearestRow(objects.values, labels, objects.metric)
+        metric = objects.metric
+        model = None if metric is None else NearestRow(objects.values, labels, metric)
         super().__init__(method, labels, int(labels.max()) + 1, model=model)
         self.linkage = linkage
 
@@ -112,8 +113,8 @@ def genie(
 
     Examples
     --------
-    >>> genie([[0], [1], [2], [10], [11], [12], [30]], 2).labels
-    array([0, 0, 0, 1, 1, 1, 1])
+    >>> genie([[0], [1], [2], [3], [10], [11], [12], [13], [30]], 2).labels
+    array([0, 0, 0, 0, 1, 1, 1, 1, 1])
     """
     threshold = as_number(gini_threshold, "gini_threshold")
     objects = as_objects(X, metric, kwargs)
