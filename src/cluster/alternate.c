@@ -130,9 +130,15 @@ static bool place_given_centers(veche_call *call, const veche_fit *fit,
                                 const veche_method *method) {
     const veche_rows *rows = &fit->rows;
     const double farthest = rows->dtype == VECHE_FLOAT32 ? 0x1p50 : 0x1p400;
-    for (int64_t c = 0; c < fit->k; c++)
+    for (int64_t c = 0; c < fit->k; c++) {
+        const double *given = fit->options.init + c * rows->cols;
+        const double length =
+            rows->row_factors ? veche_length(given, VECHE_FLOAT64, rows->cols) : 1;
+        if (length == 0)
+            return veche_invalid(call,
+                                 "row %" PRId64 " of init is all zeros, so it has no direction", c);
         for (int64_t j = 0; j < rows->cols; j++) {
-            double z = fit->options.init[c * rows->cols + j] * rows->scale;
+            double z = given[j] * rows->scale / length;
             if (rows->factors)
                 z = (z - rows->offsets[j]) * rows->factors[j];
             if (!(fabs(z) <= farthest))
@@ -142,6 +148,7 @@ static bool place_given_centers(veche_call *call, const veche_fit *fit,
                                      c, j);
             method->model[c * method->width + j] = z;
         }
+    }
     return true;
 }
 

@@ -5,6 +5,12 @@
 #include "core/memory.h"
 #include "core/sort.h"
 
+void veche_start_centers(veche_lloyd *lloyd) {
+    for (int64_t at = 0; at < lloyd->assigner.k * lloyd->assigner.rows->cols; at++)
+        veche_move_center(lloyd, at, lloyd->centers[at]);
+    veche_set_centers(&lloyd->assigner, lloyd->centers);
+}
+
 typedef struct {
     const veche_lloyd *lloyd;
     double *distances;

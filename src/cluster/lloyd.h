@@ -25,6 +25,9 @@ static inline double veche_move_center(veche_lloyd *lloyd, int64_t index, double
     return move * move;
 }
 
+/* Rounds new starting centers in the same way, and hands them to the assigner. */
+void veche_start_centers(veche_lloyd *lloyd);
+
 /* Each row's distance to its center, in the call's memory; NULL on failure. */
 double *veche_own_distances(veche_call *call, const veche_lloyd *lloyd);
 

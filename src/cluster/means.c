@@ -7,7 +7,6 @@
  */
 #include "cluster/means.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,27 +35,12 @@ static double column_weight(const means_state *state, const veche_tally *tally, 
     return state->layout.rows->extent.has_gaps ? tally->sums[state->d + j] : tally->weight;
 }
 
-static double length_of(const double *vector, int64_t d) {
-    double squares = 0;
-    for (int64_t j = 0; j < d; j++)
-        squares += vector[j] * vector[j];
-    return sqrt(squares);
-}
-
 static bool start(veche_call *call, void *argument) {
+    (void)call;
     means_state *state = argument;
-    veche_lloyd *lloyd = state->lloyd;
-    for (int64_t c = 0, d = state->d; c < state->k; c++) {
-        const double length = lloyd->spherical ? length_of(lloyd->centers + c * d, d) : 1;
-        if (length == 0)
-            return veche_invalid(call,
-                                 "row %" PRId64 " of init is all zeros, so it has no direction", c);
-        for (int64_t at = c * d; at < (c + 1) * d; at++) {
-            veche_move_center(lloyd, at, lloyd->centers[at] / length);
-            state->layout.anchors[at] = lloyd->centers[at];
-        }
-    }
-    veche_set_centers(&lloyd->assigner, lloyd->centers);
+    veche_start_centers(state->lloyd);
+    memcpy(state->layout.anchors, state->lloyd->centers,
+           (size_t)(state->k * state->d) * sizeof(double));
     state->afresh = state->swept = true;
     return true;
 }
@@ -116,24 +100,26 @@ static bool find_means(means_state *state) {
     return accurate;
 }
 
-/* Anchors each cluster at its heaviest row, which makes the mean of equal rows exact. */
+/* Anchors each cluster at its heaviest value in each column, which makes the mean of equal rows
+ * exact. */
 static bool tally_afresh(veche_call *call, means_state *state) {
     const veche_rows *rows = state->layout.rows;
     const int64_t mark = veche_mark(call), d = state->d;
     void *buffer = veche_alloc(call, d, sizeof(double));
-    double *heaviest = veche_alloc_zeroed(call, state->k, sizeof *heaviest);
+    double *heaviest = veche_alloc_zeroed(call, state->k * d, sizeof *heaviest);
     if (!heaviest)
         return false;
     for (int64_t i = 0; i < rows->count; i++) {
-        const int64_t c = state->lloyd->labels[i];
-        const bool heavier = veche_row_weight(rows, i) > heaviest[c];
-        if (!heavier && !rows->extent.has_gaps)
+        const int64_t first = state->lloyd->labels[i] * d;
+        const double weight = veche_row_weight(rows, i);
+        if (weight <= heaviest[first] && !rows->extent.has_gaps)
             continue;
-        heaviest[c] = veche_row_weight(rows, i);
         const void *z = veche_read_row(rows, i, buffer);
         for (int64_t j = 0; j < d; j++)
-            if (!isnan(veche_get(z, rows->dtype, j)))
-                state->layout.anchors[c * d + j] = veche_get(z, rows->dtype, j);
+            if (weight > heaviest[first + j] && !isnan(veche_get(z, rows->dtype, j))) {
+                heaviest[first + j] = weight;
+                state->layout.anchors[first + j] = veche_get(z, rows->dtype, j);
+            }
     }
     veche_release(call, mark);
     const veche_method method = {.state = state,
@@ -170,7 +156,7 @@ static double move_to_mean(means_state *state, int64_t c, double *mean) {
     const int64_t d = state->d;
     for (int64_t j = 0; j < d; j++)
         mean[j] = state->layout.anchors[c * d + j] + state->means[c * d + j];
-    const double length = state->lloyd->spherical ? length_of(mean, d) : 1;
+    const double length = state->lloyd->spherical ? veche_length(mean, VECHE_FLOAT64, d) : 1;
     double squares = 0;
     for (int64_t j = 0; j < d && length > 0; j++)
         if (!isnan(mean[j]))

@@ -17,8 +17,9 @@ static int64_t keep_side(double *values, double *weights, int64_t n, double pivo
 
 static double select_median(double *values, double *weights, int64_t n, double total) {
     double wanted = total / 2, next_above = INFINITY;
-    for (uint64_t round = 1;; round++) {
-        const double pivot = values[veche_scramble(round) % (uint64_t)n];
+    double pivot = NAN;
+    for (uint64_t round = 1; n > 0 && wanted > 0; round++) {
+        pivot = values[veche_scramble(round) % (uint64_t)n];
         vec_store(values + n, vec_splat(NAN)); /* which is on neither side */
         vec less = vec_splat(0), at_most = less;
         for (int64_t i = 0; i < n; i += LANES) {
@@ -29,17 +30,14 @@ static double select_median(double *values, double *weights, int64_t n, double t
         if (!lower && vec_sum(at_most) > wanted)
             return pivot;
         n = keep_side(values, weights, n, pivot, lower);
-        if (lower) {
+        if (lower)
             next_above = pivot;
-            continue;
-        }
-        wanted -= vec_sum(at_most);
-        if (wanted == 0 || n == 0) {
-            for (int64_t i = 0; i < n; i++)
-                next_above = fmin(next_above, values[i]);
-            return isinf(next_above) ? pivot : (pivot + next_above) / 2;
-        }
+        else
+            wanted -= vec_sum(at_most);
     }
+    for (int64_t i = 0; i < n; i++)
+        next_above = fmin(next_above, values[i]);
+    return isinf(next_above) ? pivot : (pivot + next_above) / 2;
 }
 
 const veche_median_kernels VECHE_KERNEL_TABLE(median) = {select_median};

@@ -14,14 +14,12 @@
 enum { SIZE, N_MOVED, N_STATISTICS };
 
 static bool start(veche_call *call, void *argument) {
+    (void)call;
     veche_lloyd *lloyd = argument;
-    const veche_rows *rows = lloyd->assigner.rows;
-    for (int64_t at = 0; at < lloyd->assigner.k * rows->cols; at++)
-        veche_move_center(lloyd, at, lloyd->centers[at]);
-    veche_set_centers(&lloyd->assigner, lloyd->centers);
-    for (int64_t i = 0; i < rows->count; i++)
+    veche_start_centers(lloyd);
+    for (int64_t i = 0; i < lloyd->assigner.rows->count; i++)
         lloyd->labels[i] = -1;
-    return veche_poll(call, 0);
+    return true;
 }
 
 static void accumulate(void *argument, veche_chunk chunk, double *statistics) {

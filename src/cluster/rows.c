@@ -98,23 +98,24 @@ typedef struct {
     double *inverse_lengths;
 } length_job;
 
+double veche_length(const void *row, veche_dtype dtype, int64_t d) {
+    double squares = 0, length = 0;
+#pragma omp simd reduction(+ : squares)
+    for (int64_t j = 0; j < d; j++)
+        squares += veche_get(row, dtype, j) * veche_get(row, dtype, j);
+    if (squares >= DBL_MIN / DBL_EPSILON && isfinite(squares))
+        return sqrt(squares);
+    for (int64_t j = 0; j < d; j++)
+        length = hypot(length, veche_get(row, dtype, j));
+    return length;
+}
+
 static void length_chunk(void *argument, veche_chunk chunk) {
     const length_job *job = argument;
     const veche_matrix x = job->rows->x;
-    for (int64_t i = chunk.begin; i < chunk.end; i++) {
-        const int64_t row = veche_source_row(job->rows, i);
-        double squares = 0;
-#pragma omp simd reduction(+ : squares)
-        for (int64_t j = 0; j < x.cols; j++)
-            squares += veche_at(&x, row, j) * veche_at(&x, row, j);
-        double length = sqrt(squares);
-        if (squares < DBL_MIN / DBL_EPSILON || isinf(squares)) {
-            length = 0;
-            for (int64_t j = 0; j < x.cols; j++)
-                length = hypot(length, veche_at(&x, row, j));
-        }
-        job->inverse_lengths[i] = 1 / length;
-    }
+    for (int64_t i = chunk.begin; i < chunk.end; i++)
+        job->inverse_lengths[i] =
+            1 / veche_length(veche_row(&x, veche_source_row(job->rows, i)), x.dtype, x.cols);
 }
 
 bool veche_normalize_rows(veche_call *call, veche_rows *rows) {

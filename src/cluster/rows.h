@@ -35,6 +35,9 @@ bool veche_view_rows(veche_call *call, const veche_matrix *x, const double *weig
 /* Makes it safe to square numbers of this extent: float32 is widened, and float64 is scaled. */
 void veche_scale_rows(veche_rows *rows, veche_extent extent);
 
+/* The Euclidean length, at any magnitude. */
+double veche_length(const void *row, veche_dtype dtype, int64_t d);
+
 /* Gives every row unit length; a row of zeros is refused. */
 bool veche_normalize_rows(veche_call *call, veche_rows *rows);
 

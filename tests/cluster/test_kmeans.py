@@ -204,6 +204,7 @@ def test_predicts_far_from_the_origin():
 )
 def test_units_do_not_matter(metric, dtype, scale):
     X, groups = blobs(1500, 8)
+    assert_array_equal(kmeans(X * scale, 3, metric=metric, init=X[:3] * scale).labels, groups)
     fit = kmeans((X * scale).astype(dtype), 3, metric=metric)
     assert_array_equal(fit.labels, groups)
     assert_array_equal(fit.predict((X * scale).astype(dtype)), groups)
