@@ -83,20 +83,45 @@ def spectral(
     """
     request = GraphRequest(X, n_clusters, n_neighbors, metric, kwargs, sample_weight)
     gamma, seed, report = as_number(gamma, "gamma"), as_seed(random_state), as_callback(progress)
-    graph = _allocate_graph(len(request.rows), request.n_neighbors or native.SPECTRAL_NEIGHBORS)
-    n_nodes, n_pieces = native.affinities(request, gamma, graph, n_threads, stage(report, 0, 0.5))
-    if n_pieces == n_clusters:
-        clusters = graph.piece
-    elif n_nodes <= n_clusters:
-        clusters = np.arange(n_nodes)
-    else:
-        embedding = _embed(graph, n_nodes, n_pieces, request.n_clusters, seed)
-        clusters = _discretize(embedding, graph.weights[:n_nodes], n_threads)
-    _, first_rows, codes = np.unique(clusters[graph.node_of_row], True, True)
-    labels = first_rows.argsort().argsort()[codes]
+    spectrum = Spectrum(request, gamma, seed, n_threads, stage(report, 0, 0.5))
+    labels = spectrum.labels(request.n_clusters, n_threads)
+    n_found = int(labels.max()) + 1
     report(1.0)
-    warn_of_shortfalls("spectral", n_clusters, len(first_rows), 0, True)
-    return Partition("spectral", labels, len(first_rows), model=request.model(labels))
+    warn_of_shortfalls("spectral", n_clusters, n_found, 0, True)
+    return Partition("spectral", labels, n_found, model=request.model(labels))
+
+
+class Spectrum:
+    """A graph and its eigenvectors, which serve any count from `n_pieces` up to the request's."""
+
+    def __init__(
+        self,
+        request: GraphRequest,
+        gamma: float,
+        seed: int,
+        n_threads: int | None,
+        progress: Progress = None,
+    ) -> None:
+        graph = _allocate_graph(len(request.rows), request.n_neighbors or native.SPECTRAL_NEIGHBORS)
+        self._graph = graph
+        self._n_nodes, self.n_pieces = native.affinities(request, gamma, graph, n_threads, progress)
+        most = min(request.n_clusters, self._n_nodes - 1)
+        if most > self.n_pieces:
+            self._embedding = _embed(graph, self._n_nodes, self.n_pieces, most, seed)
+
+    def labels(self, n_clusters: int, n_threads: int | None) -> Integers:
+        """Return each row's cluster, numbered by first appearance."""
+        graph = self._graph
+        if n_clusters == self.n_pieces:
+            clusters = graph.piece
+        elif n_clusters >= self._n_nodes:
+            clusters = np.arange(self._n_nodes)
+        else:
+            embedding = self._embedding[:, :n_clusters].copy()
+            clusters = _discretize(embedding, graph.weights[: self._n_nodes], n_threads)
+        _, first_rows, codes = np.unique(clusters[graph.node_of_row], True, True)
+        labels: Integers = first_rows.argsort().argsort()[codes]
+        return labels
 
 
 def _allocate_graph(n: int, n_neighbors: int) -> Affinities:
