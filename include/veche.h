@@ -13,6 +13,7 @@
 #include "veche/graph.h"
 #include "veche/hierarchy.h"
 #include "veche/kmedoids.h"
+#include "veche/latent.h"
 #include "veche/mixture_1d.h"
 #include "veche/nearest.h"
 #include "veche/scaling.h"

@@ -8,6 +8,7 @@ areas = [
   'graph',
   'hierarchy',
   'kmeans',
+  'latent',
   'nearest',
   'mixture_1d',
   'exact',

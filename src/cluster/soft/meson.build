@@ -1,6 +1,7 @@
 sources += files(
   'covariances.c',
   'fuzzy.c',
+  'latent.c',
   'mixture.c',
   'mixture_scales.c',
   'model.c',
