@@ -2,7 +2,12 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
+
+_SILENCED = ContextVar("silenced", default=False)
 
 
 class VecheWarning(UserWarning):
@@ -19,9 +24,21 @@ class DegenerateWarning(VecheWarning):
 
 def warn(message: str, category: type[VecheWarning] = VecheWarning) -> None:
     """Warn at the first line outside the package, however deep the call."""
+    if _SILENCED.get():
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "veche":
         frame = frame.f_back
         level += 1
     warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop this thread's warnings, for inner fits whose shortfalls are not the caller's concern."""
+    token = _SILENCED.set(True)
+    try:
+        yield
+    finally:
+        _SILENCED.reset(token)
