@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from veche import analysis as analysis
     from veche import assignment as assignment
     from veche import cluster as cluster
     from veche import committee as committee
@@ -21,10 +22,14 @@ if TYPE_CHECKING:
     from veche._warnings import ConvergenceWarning as ConvergenceWarning
     from veche._warnings import DegenerateWarning as DegenerateWarning
     from veche._warnings import VecheWarning as VecheWarning
+    from veche.analysis import Analysis as Analysis
+    from veche.analysis import analyze as analyze
+    from veche.analysis import load as load
     from veche.cluster import Partition as Partition
     from veche.table import read_table as read_table
 
 _MODULES = (
+    "analysis",
     "assignment",
     "cluster",
     "committee",
@@ -35,12 +40,15 @@ _MODULES = (
     "validity",
 )
 _HOMES = {
+    "Analysis": "analysis",
     "ConvergenceWarning": "_warnings",
     "DegenerateWarning": "_warnings",
     "Partition": "cluster",
     "VecheWarning": "_warnings",
     "__version__": "_config",
+    "analyze": "analysis",
     "get_include": "_config",
+    "load": "analysis",
     "read_table": "table",
     "show_config": "_config",
 }

@@ -51,6 +51,10 @@ class Column(NamedTuple):
     gap_codes: tuple[float, ...] = ()
     bounds: tuple[float, ...] = ()
 
+    def describe(self) -> dict[str, Any]:
+        """Give what a user is told of the column."""
+        return {"name": self.name, "kind": self.kind, "reason": self.reason, "n_gaps": self.n_gaps}
+
     def format(self, value: float) -> str:
         """Spell a number, a date in days or a level's code for people."""
         if math.isnan(value) or (self.kind == "categorical" and value == -1):

@@ -147,6 +147,7 @@ def load(
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
     table.name, table.checksum, table.notes = name, checksum, notes + table.notes
+    table.path = "/dev/stdin" if path == "-" else str(Path(path).absolute())
     return table
 
 

@@ -32,8 +32,8 @@ class Table:
         The values. Column names are unique strings.
     name : str
         The file's name, or "table".
-    checksum : str or None
-        The SHA-256 of the file.
+    path, checksum : str or None
+        The absolute path and the SHA-256 of the file.
     notes : list of str
         A sentence for each decision that a clean file would not have needed.
     has_header : bool
@@ -43,6 +43,7 @@ class Table:
     frame: pd.DataFrame
     original: Original | pd.DataFrame
     name: str = "table"
+    path: str | None = None
     checksum: str | None = None
     notes: list[str] = field(default_factory=list)
     has_header: bool = True

@@ -1,0 +1,199 @@
+"""The members that vote on a sample of rows, their weights, and their consensus."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from veche._typing import Booleans, Floats, Integers
+from veche._warnings import silenced
+from veche.analysis._features import Features
+from veche.cluster import genie, kmeans
+from veche.cluster._graph import GraphRequest
+from veche.cluster._latent import LatentFit, latent_classes
+from veche.cluster._spectral import Spectrum
+from veche.committee import Consensus, consensus
+from veche.committee._methods import Method, reason
+from veche.distance import nearest
+from veche.hierarchy._tree import cut_by_count
+from veche.table import Coded
+
+_NEIGHBORS = 10
+_GINI_THRESHOLD = 0.1
+_KMEANS_STARTS = 3
+_FEWEST_EIGENVECTORS = 8
+
+
+class Sample(NamedTuple):
+    """The rows that a committee sees, and its settings."""
+
+    coded: Coded
+    n_levels: Integers
+    methods: Sequence[Method] | None  # in place of the default members
+    seed: int
+
+
+class Ballot(NamedTuple):
+    """The members for one number of clusters."""
+
+    members: dict[str, Integers]
+    failures: dict[str, str]
+    weights: Floats
+    icl: float  # of the better mixture on the unskewed columns
+    worst_cut: float  # the members' mean log cut ratio of their least separate cluster
+
+
+class Committee:
+    """Fits members on some of a sample's columns. Threads may share it."""
+
+    def __init__(self, sample: Sample, used: Booleans, discrete: Booleans) -> None:
+        self.sample, self.used = sample, used
+        self.features = Features.fit(sample.coded, sample.n_levels, used, discrete)
+        self.views = self.features.views(sample.coded)
+        # A neighbor graph shows shapes in the plane, and less and less as columns are added. On a
+        # line it falls apart by chance.
+        self.trust_in_graph = (2 / int(used.sum())) ** 2 if used.sum() > 1 else 0.0
+        self._spaces = {"plain": self.views.plain, "whitened": self.views.white}
+        self._ballots: dict[int, Ballot] = {}
+        self._votes: dict[int, Consensus] = {}
+        self._spectra: dict[tuple[str, int], Spectrum] = {}
+        self._locks = {name: Lock() for name in self._spaces}
+
+    @cached_property
+    def n_distinct(self) -> int:
+        """The number of distinct rows."""
+        return len({row.tobytes() for row in self.views.plain})
+
+    def ballot(self, k: int, n_threads: int | None) -> Ballot:
+        """Return the members for k >= 2 clusters, fitting them if this is the first request."""
+        if k not in self._ballots:
+            with silenced():
+                self._ballots[k] = self._fit_ballot(k, n_threads)
+        return self._ballots[k]
+
+    def vote(self, k: int, n_threads: int | None) -> Consensus:
+        """Return the members' consensus."""
+        ballot = self.ballot(k, n_threads)
+        if not ballot.members:
+            name, error = next(iter(ballot.failures.items()))
+            raise ValueError(f"every member failed; {name} with {error}")
+        with silenced():
+            self._votes[k] = self._votes.get(k) or consensus(
+                list(ballot.members.values()),
+                k,
+                method="kmeans",
+                weights=ballot.weights,
+                weigh_clusters=True,
+                random_state=self.sample.seed,
+                n_threads=n_threads,
+            )
+        return self._votes[k]
+
+    def _fit_ballot(self, k: int, n_threads: int | None) -> Ballot:
+        failures: dict[str, str] = {}
+        if self.sample.methods is None:
+            members = self._geometric_members(k, n_threads)
+        else:
+            members = self._given_members(self.sample.methods, k, n_threads, failures)
+        starts = [labels for labels in members.values() if 0 <= labels.max() < k]
+        starts = starts or [kmeans(self.views.plain, k, n_threads=n_threads).labels]
+        mixtures = self._mixtures(k, starts, n_threads)
+        if self.sample.methods is None:
+            members |= {name: fit.labels for name, fit in mixtures.items()}
+
+        cuts = [self._cut_ratios(labels, k) for labels in members.values()]
+        weights = np.array([sharp.mean() + 1e-4 for sharp, _ in cuts]) ** -self.trust_in_graph
+        weights /= weights.sum()
+        worst_cut = (
+            weights @ np.log([broad.max() + 1e-3 for _, broad in cuts]) * (self.trust_in_graph > 0)
+        )
+        icl = max(fit.icl for name, fit in mixtures.items() if name.endswith("unskewed"))
+        return Ballot(members, failures, weights, icl, float(worst_cut))
+
+    def _geometric_members(self, k: int, n_threads: int | None) -> dict[str, Integers]:
+        members = {
+            f"k-means, {name}": kmeans(
+                rows, k, n_init=_KMEANS_STARTS, random_state=self.sample.seed, n_threads=n_threads
+            ).labels
+            for name, rows in (self._spaces | {"unskewed": self.views.even}).items()
+        }
+        members |= {f"Genie, {name}": cut_by_count(Z, k) for name, Z in self._trees.items()}
+        for name in sorted(self._spaces, reverse=k % 2 == 1):  # so threads start on different ones
+            members[f"spectral, {name}"] = self._spectral(name, k, n_threads)
+        return dict(sorted(members.items()))
+
+    def _given_members(
+        self, methods: Sequence[Method], k: int, n_threads: int | None, failures: dict[str, str]
+    ) -> dict[str, Integers]:
+        members: dict[str, Integers] = {}
+        names = [method.name for method in methods]
+        for number, method in enumerate(methods, 1):
+            name = method.name if names.count(method.name) == 1 else f"{method.name} {number}"
+            seed = self.sample.seed + number
+            try:
+                members[name] = method.labels(self.views.plain.copy(), k, seed, n_threads)
+            except Exception as error:
+                failures[name] = reason(error)
+        return members
+
+    def _mixtures(
+        self, k: int, starts: list[Integers], n_threads: int | None
+    ) -> dict[str, LatentFit]:
+        spaces = {"standard": self.views.standard, "unskewed": self.views.unskewed}
+        return {
+            f"{shape} mixture, {name}": latent_classes(
+                rows, k, starts, tied=shape == "tied", n_threads=n_threads
+            )
+            for name, rows in spaces.items()
+            for shape in ("tied", "full")
+        }
+
+    @cached_property
+    def _trees(self) -> dict[str, Floats]:
+        return {
+            name: genie(rows, 1, gini_threshold=_GINI_THRESHOLD, n_threads=1).linkage
+            for name, rows in self._spaces.items()
+        }
+
+    def _spectral(self, name: str, k: int, n_threads: int | None) -> Integers:
+        """Share eigenvectors among many k, in sets that depend on k alone, as the result must."""
+        rows, most = self._spaces[name], _FEWEST_EIGENVECTORS
+        while most < k:
+            most *= 2
+
+        def spectrum(count: int) -> Spectrum:
+            n_neighbors = min(_NEIGHBORS, len(rows) // 4 + 1)
+            request = GraphRequest(rows, min(count, len(rows)), n_neighbors, "euclidean", {}, None)
+            return Spectrum(request, 1 + 2 * self.trust_in_graph, self.sample.seed, n_threads)
+
+        with self._locks[name]:
+            shared = self._spectra[name, most] = self._spectra.get((name, most)) or spectrum(most)
+        return (shared if k >= shared.n_pieces else spectrum(k)).labels(k, n_threads)
+
+    @cached_property
+    def _graph(self) -> tuple[Integers, Floats]:
+        """Return each row's neighbors, and the links' sharp and broad locally scaled weights."""
+        rows = self.views.plain
+        distances, neighbors = nearest(rows, min(_NEIGHBORS, len(rows) - 1), n_threads=1)
+        scales = distances[:, distances.shape[1] // 2]
+        scales = np.maximum(scales, 1e-3 * np.median(distances[:, -1]) + 1e-9)
+        ratios = distances**2 / (scales[:, None] * scales[neighbors])
+        return neighbors, np.exp(-np.multiply.outer([3, 1], ratios)) + 1e-8
+
+    def _cut_ratios(self, labels: Integers, k: int) -> Floats:
+        """Return each cluster's share of weight that leaves it, under both sets of weights."""
+        neighbors, weight_sets = self._graph
+        size = int(labels.max()) + 2  # noise goes first, and is dropped
+        if np.count_nonzero(np.bincount(labels + 1)[1:]) < k:
+            return np.ones((2, 1))
+        cells = ((labels[:, None] + 1) * size + labels[neighbors] + 1).ravel()
+        ratios = []
+        for weights in weight_sets:
+            flows = np.bincount(cells, weights.ravel(), size * size).reshape(size, size)
+            degrees = (flows.sum(axis=0) + flows.sum(axis=1))[1:]
+            ratios.append(np.maximum(1 - 2 * flows.diagonal()[1:] / degrees, 0))
+        return np.array(ratios)
