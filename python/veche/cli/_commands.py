@@ -1,0 +1,138 @@
+"""What each command does. Results go to standard output, and all else to standard error."""
+
+import io
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+import veche
+from veche._files import replacing
+from veche._text import printable
+from veche.cli._arguments import reading_options
+from veche.cli._terminal import tell
+from veche.table import Schema, Table, load, write_csv
+from veche.table._cells import count
+from veche.table._table import listed
+
+_OUTPUTS = ("labels.csv", "report.html", "model.veche")
+
+
+def analyze(options: Namespace) -> None:
+    """Write labels.csv, report.html and model.veche, and print a summary."""
+    table, types = _read(options), dict(options.type)
+    if options.dry_run:
+        ignored = options.ignore + ([options.truth] if options.truth else [])
+        _show_columns(table, Schema.fit(table, ignore=ignored, types=types), options.json)
+        return
+    stem = "table" if options.file == "-" else Path(options.file).stem
+    folder = Path(options.output or f"{stem}-clusters")
+    with replacing(*(folder / name for name in _OUTPUTS), keeping=[table.path]) as drafts:
+        analysis = veche.analyze(
+            table,
+            options.k or "auto",
+            ignore=options.ignore,
+            truth=options.truth,
+            types=types,
+            random_state=options.seed,
+            n_threads=options.threads,
+            progress=sys.stderr.isatty(),
+        )
+        labels, report, model = drafts
+        with labels.open("w", encoding="utf-8", newline="") as stream:
+            write_csv(table, analysis.assignment.as_columns(), stream)
+        analysis.report(report)
+        analysis.save(model)
+    for warning in analysis.warnings:
+        tell("warning", warning)
+    if options.json:
+        files = [str(folder / name) for name in _OUTPUTS]
+        print(json.dumps(analysis.to_dict() | {"files": files}, indent=2))
+    else:
+        print(f"{analysis.summary()}\n\nWrote {', '.join(_OUTPUTS)} in {printable(str(folder))}.")
+
+
+def predict(options: Namespace) -> None:
+    """Write the rows with their clusters."""
+    model, table = veche.load(options.model), _read(options)
+    with _output(options.output, table.path, options.model) as stream:
+        write_csv(table, model.assign(table, n_threads=options.threads).as_columns(), stream)
+
+
+def consensus(options: Namespace) -> None:
+    """Write the rows with their consensus cluster, and say how well each labeling agrees."""
+    table = _read(options)
+    members = _labelings(table, {table.find(name) for name in options.ignore})
+    with _output(options.output, table.path) as stream:
+        result = veche.committee.consensus(
+            list(members.values()),
+            options.k,
+            method=options.method,
+            random_state=options.seed,
+            n_threads=options.threads,
+            progress=sys.stderr.isatty(),
+        )
+        added = {"cluster": result.labels, "confidence": result.support.round(3)}
+        write_csv(table, added | {"runner_up": result.runner_up}, stream)
+    summary = sys.stderr if stream is sys.stdout else sys.stdout
+    found = f"{count(result.n_clusters, 'cluster')} in {count(len(result.labels), 'row')}"
+    print(f"{found}, by {result.method}.\n\nagreement  labeling", file=summary)
+    for name, agreement in zip(members, result.agreement, strict=True):
+        print(f"{agreement:>9.2f}  {printable(name)}", file=summary)
+
+
+def _read(options: Namespace) -> Table:
+    table = load(options.file, **reading_options(options))
+    for note in table.notes:
+        tell("note", note)
+    return table
+
+
+def _show_columns(table: Table, schema: Schema, as_json: bool) -> None:
+    if as_json:
+        columns = [column.describe() for column in schema.columns]
+        print(json.dumps({"n_rows": len(table.frame), "columns": columns}, indent=2))
+        return
+    width = min(max(len(column.name) for column in schema.columns), 40)
+    print(f"{count(len(table.frame), 'row')}\n\n{'':<{width}}  {'kind':<11} {'gaps':>7}  reason")
+    for c in schema.columns:
+        print(printable(f"{c.name:<{width}}  {c.kind:<11} {c.n_gaps:>7}  {c.reason}"))
+
+
+def _labelings(table: Table, ignored: set[str]) -> dict[str, Any]:
+    """Return the columns of labels. One in which no value repeats only names the rows."""
+    members, identifiers = {}, []
+    for name in table.frame.columns.drop(list(ignored)):
+        column = table.frame[name]
+        if column.dtype.kind == "f" and (column % 1 > 0).any():
+            row = int((column % 1 > 0).argmax())
+            raise ValueError(
+                f"{table.name}, {table.place(row)}, column {name!r}: {column.iloc[row]} is a "
+                "measurement, not a label; --ignore the column, or use veche analyze"
+            )
+        if column.nunique() == column.count() > 2:
+            identifiers.append(name)
+        else:
+            members[name] = column.mask(column.isin([-1, "-1"])).factorize()[0]
+    if not members:
+        raise ValueError(f"{table.name} has no column of labels: one in which values repeat")
+    if identifiers:
+        tell("note", f"Left out, since no value repeats: {listed(identifiers)}.")
+    return members
+
+
+@contextmanager
+def _output(path: str | None, *inputs: str | None) -> Iterator[TextIO]:
+    if path is None or path == "-":
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        yield sys.stdout
+        return
+    with (
+        replacing(path, keeping=inputs) as (draft,),
+        draft.open("w", encoding="utf-8", newline="") as stream,
+    ):
+        yield stream
