@@ -29,7 +29,7 @@ static bool number_nodes(veche_call *call, const veche_graph *graph, int64_t *or
                     order[count++] = j;
                 }
             }
-            if (at % VECHE_NODES_PER_POLL == 0 && !veche_poll(call, 0))
+            if (!veche_poll_at(call, at))
                 return false;
         }
     }
@@ -67,7 +67,7 @@ static bool fill_matrix(veche_call *call, const veche_graph *graph, double gamma
         for (int64_t at = out->starts[i]; at < count; at++)
             degree += out->values[at];
         out->root_degrees[i] = sqrt(degree);
-        if (i % VECHE_NODES_PER_POLL == 0 && !veche_poll(call, 0))
+        if (!veche_poll_at(call, i))
             return false;
     }
     for (int64_t i = 0; i < n; i++)

@@ -43,6 +43,8 @@ static bool rank_by_density(veche_call *call, const veche_graph *graph, landscap
         }
         const double radius = fmax(sqrt(squares / (double)veche_max(m, 1)), VECHE_LEAST_SCALE);
         depths[i] = log(radius) - log(weight) / (double)graph->nodes.targets.cols;
+        if (!veche_poll_at(call, i))
+            return false;
     }
     if (!veche_argsort(call, depths, n, land->order))
         return false;
@@ -138,7 +140,7 @@ static bool density_peaks(veche_call *call, const veche_matrix *x,
         return false;
     for (int64_t rank = 0; rank < graph.n; rank++) {
         visit(&graph, &land, land.order[rank]);
-        if (rank % VECHE_NODES_PER_POLL == 0 && !veche_poll(call, 0))
+        if (!veche_poll_at(call, rank))
             return false;
     }
     if (result->masses && !report_masses(call, &graph, &land, result->masses))
@@ -147,7 +149,7 @@ static bool density_peaks(veche_call *call, const veche_matrix *x,
     veche_sets clusters = graph.pieces;
     const int64_t n_kept = veche_max(graph.n - options->n_clusters, 0);
     if (graph.n_pieces < options->n_clusters &&
-        !(weigh_climbs(call, &graph, &land) && veche_make_sets(call, graph.n, &clusters) &&
+        !(weigh_climbs(call, &graph, &land) && veche_poll(call, 0) && veche_make_sets(call, graph.n, &clusters) &&
           veche_unite_lowest(call, land.steps, land.n_steps, n_kept, clusters)))
         return false;
     for (int64_t i = 0; i < x->rows; i++)

@@ -102,12 +102,13 @@ static bool find_neighbors(veche_call *call, veche_graph *graph) {
     for (int64_t i = 0; i < n; i++)
         farthest[i] = veche_get(found, dtype, i * m + m - 1);
     const double median = veche_select(farthest, n, n / 2), unit = median > 0 ? median : 1;
-    for (int64_t at = 0; at < size; at++) {
-        const double distance = veche_get(found, dtype, at) / unit;
-        distances[at] = distance < GREATEST_DISTANCE ? distance : GREATEST_DISTANCE;
-    }
+    for (int64_t i = 0; i < n && veche_poll_at(call, i); i++)
+        for (int64_t at = i * m; at < (i + 1) * m; at++) {
+            const double distance = veche_get(found, dtype, at) / unit;
+            distances[at] = distance < GREATEST_DISTANCE ? distance : GREATEST_DISTANCE;
+        }
     veche_free(call, found);
-    return true;
+    return veche_poll(call, 0);
 }
 
 bool veche_make_graph(veche_call *call, const veche_matrix *x, const veche_graph_options *options,
@@ -169,12 +170,12 @@ bool veche_link_graph(veche_call *call, veche_graph *graph, int64_t m, int64_t m
             graph->distances[i * m + j] = graph->distances[i * graph->m + j];
             veche_unite(graph->pieces, i, graph->neighbors[i * m + j]);
         }
-        if (i % VECHE_NODES_PER_POLL == 0 && !veche_poll(call, 0))
+        if (!veche_poll_at(call, i))
             return false;
     }
     graph->m = m;
     for (int64_t i = 0; i < n; i++)
         graph->n_pieces += veche_find_root(graph->pieces, i) == i;
-    return veche_group_rows(call, graph->neighbors, n * m, n, &graph->arrivals) &&
+    return veche_group_rows(call, graph->neighbors, n * m, n, &graph->arrivals) && veche_poll(call, 0) &&
            (graph->n_pieces <= most_pieces || join_pieces(call, graph, most_pieces));
 }

@@ -26,7 +26,10 @@ typedef struct {
 /* No local scale is taken to be less than this, so near copies do not make a density infinite. */
 #define VECHE_LEAST_SCALE 1e-3
 
-enum { VECHE_NODES_PER_POLL = 1024 };
+/* For serial loops over the nodes; false once the call is cancelled. */
+static inline bool veche_poll_at(veche_call *call, int64_t node) {
+    return node % 1024 != 0 || veche_poll(call, 0);
+}
 
 /* Checks the input, and finds the nodes and their neighbors. */
 bool veche_make_graph(veche_call *call, const veche_matrix *x, const veche_graph_options *options,
