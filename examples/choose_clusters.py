@@ -7,8 +7,10 @@ drawn uniformly from a square. The paper has one draw; here each score is the me
 
 import numpy as np
 
+from veche.cluster import Partition, fuzzy_cmeans
 from veche.validity import Sweep, sweep
 
+N_DRAWS = 40  # local optima spread the scores by over 10% at some numbers of clusters
 INDICES = ("xie_beni", "fuzzy_silhouette", "kwon", "tang_sun_sun")
 PUBLISHED = {
     2: (0.276, 0.577, 2767, 2701),
@@ -25,12 +27,16 @@ PUBLISHED = {
 AS_PUBLISHED = np.array([0.8, 1, 1, 1])
 
 
-def run(seed: int) -> Sweep:
-    """Draw the training points, and fit and score every number of clusters once."""
-    X = np.random.default_rng(seed).uniform(0, 10, (8000, 2))
+def fit(X: np.ndarray, c: int) -> Partition:
+    """Run fuzzy c-means once, from c of the points, which are in random order."""
     # In a square, two or three centers can turn about the middle for thousands of steps.
-    options = {"n_init": 1, "tol": 1e-5, "max_iter": 20_000, "random_state": seed}
-    return sweep(X, "fuzzy_cmeans", PUBLISHED, indices=INDICES, **options)
+    return fuzzy_cmeans(X, c, init=X[:c], tol=1e-5, max_iter=20_000)
+
+
+def run(seed: int) -> Sweep:
+    """Draw the training points, and fit and score every number of clusters."""
+    X = np.random.default_rng(seed).uniform(0, 10, (8000, 2))
+    return sweep(X, fit, PUBLISHED, indices=INDICES)
 
 
 def median_table(sweeps: list[Sweep]) -> np.ndarray:
@@ -40,7 +46,7 @@ def median_table(sweeps: list[Sweep]) -> np.ndarray:
 
 def main() -> None:
     """Print one sweep, and then the comparison."""
-    sweeps = [run(seed) for seed in range(15)]
+    sweeps = [run(seed) for seed in range(N_DRAWS)]
     print(f"One draw:\n{sweeps[0]}\n\nThe median of {len(sweeps)} draws (and the paper):")
     print(" c" + "".join(f"{name:>20}" for name in ("0.8 xie_beni", *INDICES[1:])))
     for (c, published), ours in zip(PUBLISHED.items(), median_table(sweeps), strict=True):

@@ -149,7 +149,8 @@ static bool density_peaks(veche_call *call, const veche_matrix *x,
     veche_sets clusters = graph.pieces;
     const int64_t n_kept = veche_max(graph.n - options->n_clusters, 0);
     if (graph.n_pieces < options->n_clusters &&
-        !(weigh_climbs(call, &graph, &land) && veche_poll(call, 0) && veche_make_sets(call, graph.n, &clusters) &&
+        !(weigh_climbs(call, &graph, &land) && veche_poll(call, 0) &&
+          veche_make_sets(call, graph.n, &clusters) &&
           veche_unite_lowest(call, land.steps, land.n_steps, n_kept, clusters)))
         return false;
     for (int64_t i = 0; i < x->rows; i++)

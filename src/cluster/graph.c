@@ -176,6 +176,7 @@ bool veche_link_graph(veche_call *call, veche_graph *graph, int64_t m, int64_t m
     graph->m = m;
     for (int64_t i = 0; i < n; i++)
         graph->n_pieces += veche_find_root(graph->pieces, i) == i;
-    return veche_group_rows(call, graph->neighbors, n * m, n, &graph->arrivals) && veche_poll(call, 0) &&
+    return veche_group_rows(call, graph->neighbors, n * m, n, &graph->arrivals) &&
+           veche_poll(call, 0) &&
            (graph->n_pieces <= most_pieces || join_pieces(call, graph, most_pieces));
 }

@@ -88,7 +88,7 @@ def test_refusals(partition, options, words):
 def test_the_example_reproduces_sedykh_and_makarov():
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "choose_clusters.py"))
     published = np.array(list(example["PUBLISHED"].values()))
-    sweeps = [example["run"](seed) for seed in range(15)]
+    sweeps = [example["run"](seed) for seed in range(example["N_DRAWS"])]
     minimized, not_five = [0, 2, 3], np.arange(2, 11) != 5
     for draws, rows, tolerance in [(sweeps[:1], slice(3), 0.07), (sweeps, not_five, 0.1)]:
         ours, theirs = example["median_table"](draws)[rows], published[rows]

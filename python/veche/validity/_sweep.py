@@ -129,9 +129,9 @@ def sweep(
     progress : bool or callable, optional
         True shows a bar; a function is called with the share done.
     **options
-        Passed to the method. The indices share ``n_threads``, and the silhouette and Dunn also
-        ``metric`` and its keywords; without one they use ``nan_euclidean`` if X has gaps. No
-        index weighs the rows.
+        Passed to the method. The indices share ``n_threads``. The silhouette and Dunn also share
+        ``metric`` and its keywords, or else use ``nan_euclidean`` if X has gaps. No index weighs
+        the rows.
 
     Returns
     -------
