@@ -7,6 +7,7 @@ sources += files(
   'pairwise.c',
   'screen.c',
   'search.c',
+  'shortlist.c',
   'space.c',
   'transform.c',
   'whiten.c',

@@ -2,14 +2,17 @@
 #include "distance/nearest.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/memory.h"
 #include "distance/search.h"
+#include "distance/shortlist.h"
 #include "veche/nearest.h"
 
 typedef struct {
     veche_search search;
     veche_neighbors out;
+    const int32_t *slots; /* of the queries to search for */
 } neighbors_job;
 
 static void find_chunk(void *argument, veche_chunk chunk) {
@@ -18,32 +21,51 @@ static void find_chunk(void *argument, veche_chunk chunk) {
     const veche_neighbors out = job->out;
     const veche_dtype dtype = search->targets.matrix->dtype;
     veche_batch batch;
+    int64_t places[VECHE_MOST_BATCH];
     for (int64_t begin = chunk.begin; begin < chunk.end; begin += search->batch) {
-        for (int64_t slot = begin; slot < veche_min(begin + search->batch, chunk.end); slot++) {
-            const int64_t to = search->queries.tree.rows[slot] * out.k; /* far from the last one */
-            __builtin_prefetch((char *)out.distances + (size_t)to * veche_dtype_size(dtype), 1);
-            __builtin_prefetch(out.indices + to, 1);
+        const int64_t count = batch.count = veche_min(search->batch, chunk.end - begin);
+        for (int64_t q = 0; q < count; q++) {
+            batch.slots[q] = job->slots[begin + q];
+            batch.limits[q] = INFINITY;
+            places[q] = search->queries.tree.rows[batch.slots[q]] * out.k;
+            __builtin_prefetch((char *)out.distances + (size_t)places[q] * veche_dtype_size(dtype));
+            __builtin_prefetch(out.indices + places[q]);
         }
-        veche_search_run(search, begin, chunk.end, &batch, chunk.scratch);
-        for (int64_t q = 0; q < batch.count; q++) {
-            const int64_t to = search->queries.tree.rows[begin + q] * out.k;
+        veche_search_batch(search, &batch, chunk.scratch);
+        for (int64_t q = 0; q < count; q++)
             for (int64_t i = 0; i < out.k; i++) {
                 const double distance = veche_true_distance(search, batch.distances[q * out.k + i]);
-                veche_set(out.distances, dtype, to + i, distance);
-                out.indices[to + i] = batch.rows[q * out.k + i];
+                veche_set(out.distances, dtype, places[q] + i, distance);
+                out.indices[places[q] + i] = batch.rows[q * out.k + i];
             }
-        }
     }
 }
 
-bool veche_find_neighbors(veche_call *call, const veche_space *space, veche_neighbors neighbors) {
-    const int64_t mark = veche_mark(call);
-    neighbors_job job = {.out = neighbors};
-    if (!veche_make_search(call, space, neighbors.k, &job.search))
+static bool find_doubtful(veche_call *call, const veche_space *space, veche_neighbors neighbors,
+                          const bool *doubtful) {
+    int32_t *slots = veche_alloc(call, space->queries.rows, sizeof *slots);
+    neighbors_job job = {.out = neighbors, .slots = slots};
+    if (!slots || !veche_make_search(call, space, neighbors.k, &job.search))
         return false;
     job.search.labels = neighbors.skip_self ? job.search.targets.tree.rows : NULL;
-    const veche_loop loop = veche_search_loop(&job.search, space->queries.rows);
-    const bool done = veche_parallel(call, loop, find_chunk, &job);
+    int64_t count = 0;
+    for (int64_t slot = 0; slot < space->queries.rows; slot++) {
+        slots[count] = (int32_t)slot;
+        count += doubtful[job.search.queries.tree.rows[slot]];
+    }
+    return veche_parallel(call, veche_search_loop(&job.search, count), find_chunk, &job);
+}
+
+bool veche_find_neighbors(veche_call *call, const veche_space *space, veche_neighbors neighbors) {
+    const int64_t mark = veche_mark(call), m = space->queries.rows;
+    bool *doubtful = veche_alloc(call, m, sizeof *doubtful);
+    if (!doubtful)
+        return false;
+    memset(doubtful, true, (size_t)m * sizeof *doubtful);
+    const bool done = (!veche_suits_shortlist(space, neighbors.k) ||
+                       veche_shortlist_neighbors(call, space, neighbors, doubtful)) &&
+                      (!memchr(doubtful, true, (size_t)m * sizeof *doubtful) ||
+                       find_doubtful(call, space, neighbors, doubtful));
     veche_release(call, mark);
     return done;
 }

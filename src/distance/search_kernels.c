@@ -47,7 +47,7 @@ INLINE vec insert_all(neighbor *restrict list, int64_t k, const neighbor *found,
 /* This and offer_to_heaps return each lane's farthest distance. A constant k stays in registers. */
 static vec offer_to_lists(neighbor *list, int64_t k, const neighbor *found, int count) {
     return k == 1   ? insert_all(list, 1, found, count)
-           : k == 4 ? insert_all(list, 4, found, count)
+           : k == 5 ? insert_all(list, 5, found, count)
                     : insert_all(list, k, found, count);
 }
 

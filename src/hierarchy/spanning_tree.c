@@ -12,7 +12,7 @@
 #include "core/memory.h"
 #include "distance/search.h"
 
-enum { LISTED = 4, NONE = -1 };
+enum { LISTED = 5, NONE = -1 };
 
 /* A slot's nearest neighbors when the search began. */
 typedef struct {

@@ -50,6 +50,16 @@ def test_ties_go_to_the_lowest_row(d, step, k):
     assert_as_sorted_matrix(X, k + 1, X[:3])
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
+@pytest.mark.parametrize("spread", [1, 1e5, 1e9])
+def test_float32_screening_hides_no_neighbor(spread, metric):
+    X = blobs(1100, 24, spread=spread)[0]
+    X[:200] = X[:200].round()
+    X[200:220] = X[200] * (1 + 1e-9 * X[220:240] / spread)
+    assert_as_sorted_matrix(X, 3, metric=metric)
+    assert_as_sorted_matrix(X * 1e-60, 2, X[::-1] * 1.001e-60, metric=metric)
+
+
 @given(tied_tables(min_rows=2), st.data())
 def test_small_tables(X, data):
     assert_as_sorted_matrix(X, data.draw(st.integers(1, len(X) - 1)))
