@@ -75,10 +75,11 @@ def test_groups_in_many_dimensions_stay_apart():
     assert_array_equal(fuzzy_cmeans(X, 10).labels, groups)
 
 
-def test_collapse_is_told_and_its_remedy_works():
+@pytest.mark.parametrize("m", [2, 10])
+def test_collapse_is_told_and_its_remedy_works(m):
     X, groups = blobs(300, 50, 5, spread=1)
     with pytest.warns(DegenerateWarning, match="smaller m, such as 1.04"):
-        fuzzy_cmeans(X, 5)
+        fuzzy_cmeans(X, 5, m)
     assert matched_accuracy(groups, fuzzy_cmeans(X, 5, 1.04).labels) > 0.95
 
 

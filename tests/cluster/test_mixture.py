@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -154,3 +156,17 @@ def test_a_partition_with_unassigned_rows_can_start_a_fit():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         gaussian_mixture(three_in_a_row()[0], 3, **options)
+
+
+@pytest.mark.parametrize("kind", TYPES)
+def test_a_fill_value_takes_one_component_and_spares_the_rest(kind):
+    X, groups = three_in_a_row()
+    X[-1], groups[-1] = 1e37, 3
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DegenerateWarning)  # unless tied, it is flat
+        assert_array_equal(gaussian_mixture(X, 4, kind).labels, groups)
+
+
+def test_a_column_too_narrow_to_divide_by_is_refused():
+    with pytest.raises(ValueError, match="column 0 of X varies by less"):
+        gaussian_mixture(three_in_a_row()[0] * 1e-310, 3)

@@ -20,12 +20,8 @@ static bool start(veche_call *call, void *state) {
  * group or outlier would stop the other centers early. */
 static bool update(veche_call *call, void *state, const double *statistics, double *change) {
     (void)call;
-    const veche_soft *soft = state;
-    double mass = 0;
-    for (int64_t c = 0; c < soft->fit.k; c++)
-        mass += *veche_soft_moments(soft, statistics, c).mass;
-    const double move = veche_move_centers(soft, statistics);
-    *change = move > 0 ? move / sqrt(statistics[0] / mass) : 0;
+    const double move = veche_move_centers(state, statistics);
+    *change = move > 0 ? move / veche_soft_radius(state, statistics) : 0;
     return true;
 }
 

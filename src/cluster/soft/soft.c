@@ -1,5 +1,6 @@
 #include "cluster/soft/soft.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -7,8 +8,10 @@
 
 enum { ROWS = VECHE_PANEL_ROWS, SETTLING_STEPS = 10 };
 
-/* Centers are merged if their squared distance is below this share of J per unit of weight. */
-static const double MERGED_SHARE = 1e-3;
+/* Centers are merged if they are closer than this share of the clusters' radius. */
+static const double MERGED_SHARE = 0.02;
+
+static const double LOG_GREATEST_UNIT = 680; /* beyond it, a model's factors could overflow */
 
 /* Leaves each row's mass in the cluster of its label alone. */
 static void concentrate(const veche_panel *panel, int64_t k, const int64_t *labels,
@@ -83,10 +86,19 @@ static void accumulate(void *state, veche_chunk chunk, double *statistics) {
     }
 }
 
+double veche_soft_radius(const veche_soft *soft, const double *statistics) {
+    double mass = 0;
+    for (int64_t c = 0; c < soft->fit.k; c++)
+        mass += *veche_soft_moments(soft, statistics, c).mass;
+    return mass > 0 ? sqrt(fabs(statistics[0]) / mass) : 0;
+}
+
 static bool objective(veche_call *call, void *state, const double *statistics, double *value) {
     (void)call;
-    ((veche_soft *)state)->n_started++;
+    veche_soft *soft = state;
     *value = statistics[0];
+    if (soft->n_started++ == 0 || *value < soft->fit.result->objective)
+        soft->best_radius = veche_soft_radius(soft, statistics);
     return true;
 }
 
@@ -171,7 +183,7 @@ bool veche_settle_centers(veche_call *call, const veche_soft *soft) {
 bool veche_count_merged(veche_call *call, const veche_soft *soft, int64_t *n_merged) {
     const veche_geometry *geometry = &soft->model.geometry;
     const int64_t d = soft->fit.rows.cols;
-    const double near = MERGED_SHARE * soft->fit.result->objective / soft->fit.rows.total_weight;
+    const double near = pow(MERGED_SHARE * soft->best_radius, 2);
     int64_t count = 0;
     for (int64_t c = 1; n_merged && c < geometry->k; c++) {
         bool merged = false;
@@ -194,7 +206,7 @@ bool veche_count_merged(veche_call *call, const veche_soft *soft, int64_t *n_mer
     return true;
 }
 
-static void to_callers_units(const veche_soft *soft) {
+static bool to_callers_units(veche_call *call, const veche_soft *soft) {
     const veche_rows *rows = &soft->fit.rows;
     const veche_soft_model *model = &soft->model;
     const veche_geometry *geometry = &model->geometry;
@@ -203,6 +215,8 @@ static void to_callers_units(const veche_soft *soft) {
         const double factor = rows->factors ? rows->factors[j] : 1;
         const double offset = rows->factors ? rows->offsets[j] : 0;
         const double log_unit = log(factor) + log(rows->scale);
+        if (rows->factors && log_unit > LOG_GREATEST_UNIT)
+            return veche_invalid(call, "column %" PRId64 " of X varies by less than 1e-295; scale it up", j);
         for (int64_t c = 0; c < geometry->k; c++) {
             const int64_t at = c * d + j;
             geometry->centers[at] = (geometry->centers[at] / factor + offset) / rows->scale;
@@ -216,6 +230,7 @@ static void to_callers_units(const veche_soft *soft) {
             }
         }
     }
+    return true;
 }
 
 bool veche_close_soft(veche_call *call, veche_soft *soft, veche_placement_totals *totals) {
@@ -223,12 +238,11 @@ bool veche_close_soft(veche_call *call, veche_soft *soft, veche_placement_totals
     veche_fit_result *result = fit->result;
     int64_t *callers_starts = result->starts;
     int64_t *starts = callers_starts ? callers_starts : veche_alloc(call, fit->k, sizeof *starts);
-    to_callers_units(soft);
     const veche_placement placement = {
         .labels = result->labels, .weights = fit->options.sample_weight, .totals = totals};
     result->starts = starts;
     const bool closed =
-        starts &&
+        starts && to_callers_units(call, soft) &&
         veche_place_rows(call, &fit->rows.x, fit->rows.extent.has_gaps, &soft->model, placement) &&
         veche_close_fit(call, fit, &soft->method, false);
     result->starts = callers_starts;

@@ -31,6 +31,7 @@ typedef struct {
     const int64_t *labels; /* for VECHE_BY_LABEL, per row of x */
     double *costs;         /* VECHE_BY_LIKELIEST leaves each row's -ln(weighted density) here */
     int64_t n_started;     /* the starts before this one */
+    double best_radius; /* of the start with the least objective */
 } veche_soft;
 
 /* The statistics of a sweep are the objective, and then each cluster's moments. */
@@ -49,6 +50,9 @@ bool veche_open_soft(veche_call *call, veche_soft *soft, double *array, double m
 
 /* A sweep under other masses or another order than the fit's. Returns its statistics, or NULL. */
 double *veche_soft_sweep(veche_call *call, const veche_soft *variant);
+
+/* Of fuzzy clusters: the root of J per unit of mass. */
+double veche_soft_radius(const veche_soft *soft, const double *statistics);
 
 /* Copies the centers from the records into the model. */
 void veche_install_centers(const veche_soft *soft);

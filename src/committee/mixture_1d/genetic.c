@@ -19,6 +19,7 @@
 #include "core/random.h"
 
 enum { POPULATION = 40, GENERATIONS_PER_COMPONENT = 40, MOST_BINS = 100, NODES_PER_BIN = 4 };
+enum { QUICK_COMPONENTS = 100 }; /* a generation of more is too long between polls */
 
 static const double BLEND_REACH = 0.25; /* how far beyond its parents a child may lie */
 static const double MUTATION_CHANCE = 0.2, MUTATION_SIZE = 0.1;
@@ -168,6 +169,8 @@ static bool assess(const search *s, const veche_sample *sample, individual *chil
                                 s->bins.n_bins * NODES_PER_BIN, s->densities))
         return false;
     for (int64_t i = 0; i < POPULATION; i++) {
+        if (k > QUICK_COMPONENTS && !veche_poll(s->call, 0))
+            return false;
         if (kind == VECHE_DENSITY_CUSTOM)
             integrate(s, sample, i);
         else

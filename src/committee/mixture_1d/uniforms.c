@@ -14,7 +14,7 @@
 #include "core/memory.h"
 #include "core/sort.h"
 
-enum { QUANTILES = 200, QUANTILES_PER_PIECE = 8 };
+enum { QUANTILES = 200, QUANTILES_PER_PIECE = 8, CUTS_PER_POLL = 1 << 16 };
 
 static const double LEAST_SHARE = 0.02;        /* of the rows, in a piece that is not empty */
 static const double CHANCE_GAIN = 4;           /* noise gains up to ln n + this from a false jump */
@@ -110,10 +110,12 @@ static bool choose_cuts(veche_call *call, const staircase *s) {
 }
 
 /* Moves inner cut p to its best place between its neighbors, and tells whether its jump is real. */
-static bool refine_cut(const staircase *s, int64_t p) {
+static bool refine_cut(veche_call *call, const staircase *s, int64_t p) {
     const int64_t from = s->cuts[p - 1], to = s->cuts[p + 1];
     double best = -INFINITY;
     for (int64_t cut = from + 1; cut < to; cut++) {
+        if (cut % CUTS_PER_POLL == 0 && !veche_poll(call, 1))
+            return false;
         const double both = log_likelihood(s, from, cut) + log_likelihood(s, cut, to);
         if (both > best) {
             best = both;
@@ -197,7 +199,7 @@ static bool identify(veche_call *call, const veche_sample *sample,
     if (!fall_of || !choose_cuts(call, &s))
         return false;
     for (int64_t p = 1; p < s.n_pieces; p++)
-        if (!refine_cut(&s, p) || !veche_poll(call, 1))
+        if (!refine_cut(call, &s, p))
             return false;
     if (!list_jumps(&s, k, rises, falls) || !pair_jumps(call, rises, falls, k, fall_of) ||
         !is_only_pairing(rises, falls, fall_of, k))
