@@ -36,7 +36,9 @@ def columns(pairs: Any) -> Any:
 
 def single_peers() -> Iterator[Entrant]:
     """Yield the solvers of one problem, SciPy's first."""
-    yield Entrant("scipy", "scipy.optimize", lambda m, c: m.linear_sum_assignment(c), answer=columns)
+    yield Entrant(
+        "scipy", "scipy.optimize", lambda m, c: m.linear_sum_assignment(c), answer=columns
+    )
     for name in "lapcpp", "laprust":
         yield Entrant(name, name, lambda m, c: m.lapjv(c, return_cost=False), answer=columns)
 
@@ -52,13 +54,19 @@ def batch_peers() -> Iterator[Entrant]:
 
 def jobs() -> Iterator[Job]:
     """Yield the jobs."""
-    ours = Entrant("veche", "veche.assignment", lambda m, c: m.linear_sum_assignment(c), answer=columns)
+    ours = Entrant(
+        "veche", "veche.assignment", lambda m, c: m.linear_sum_assignment(c), answer=columns
+    )
     singles, agree = list(single_peers()), close(1e-12)
     for kind, n in product(("uniform", "geometric", "tied"), (200, 2000)):
-        yield Job(f"assignment {kind} {n}", 2, partial(costs, kind, 1, n), ours, singles, totals, agree)
+        yield Job(
+            f"assignment {kind} {n}", 2, partial(costs, kind, 1, n), ours, singles, totals, agree
+        )
     for kind in "uniform", "geometric", "tied":
         data = partial(costs, kind, 10000, 10)
-        yield Job(f"assignment {kind} 10000 of 10", 2, data, ours, list(batch_peers()), totals, agree)
+        yield Job(
+            f"assignment {kind} 10000 of 10", 2, data, ours, list(batch_peers()), totals, agree
+        )
     for n in 3, 10:
         data = partial(costs, "uniform", 1, n)
         yield Job(f"assignment uniform {n} tiny", 1, data, ours, singles[:1], totals, agree)

@@ -57,7 +57,7 @@ typedef struct {
 
 /* Fits n values, of which NaN are left out, and labels them as veche_mixture_1d_predict does.
  * Components are numbered by first appearance, and those that win no value come last. Where the
- * polynomial method cannot identify the mixture, the genetic algorithm supplies one that fits. */
+ * polynomial method cannot pair the jumps of the density, the genetic algorithm stands in. */
 VECHE_API veche_status veche_mixture_1d(veche_context *context, const double *x, int64_t n,
                                         int64_t n_components,
                                         const veche_mixture_1d_options *options, int64_t *labels,

@@ -12,8 +12,8 @@
 #include "core/team.h"
 
 enum {
-    HEAP_ROOM = 5,      /* events per column */
-    BIDS_PER_ROW = 10,  /* a round that needs more has too small a step */
+    HEAP_ROOM = 5,        /* events per column */
+    BIDS_PER_ROW = 10,    /* a round that needs more has too small a step */
     ROWS_PER_LOSER = 500, /* a round ends this far from complete, because its last bids are slow */
     MOST_RAISES = 8,
     FINER_ROUNDS = 6
@@ -99,7 +99,8 @@ static void follow_list(solver *s, int64_t row) {
 /* Beyond its floor a row must be read in full, which also renews its list. */
 static void follow_row(solver *s, int64_t row) {
     const veche_matching *m = s->m;
-    const int64_t count = s->kernels->find_shortcuts(m, row, s->offset[row], s->goal.distance, s->shortcuts);
+    const int64_t count =
+        s->kernels->find_shortcuts(m, row, s->offset[row], s->goal.distance, s->shortcuts);
     for (const int64_t *col = s->shortcuts; col < s->shortcuts + count; col++)
         follow_pair(s, row, *col, m->factor * m->cost[row * m->cols + *col]);
     s->kernels->shortlist(m, row, &s->lists[row]);
@@ -124,14 +125,14 @@ static veche_path augment_by_lists(solver *s, int64_t row) {
             follow_row(s, ~next.id);
             path.n_scanned++;
             if (!go_on(s))
- return path;
+                return path;
         } else if (next.distance == m->distance[next.id]) {
             const int64_t col = next.id, holder = m->row_of_col[col];
             m->settled[n_settled++] = (veche_settled){col, m->price[col], next.distance};
             m->distance[col] = -INFINITY;
-            s->offset[holder] = next.distance - (m->factor * m->cost[holder * m->cols + col] - m->price[col]);
+            s->offset[holder] =
+                next.distance - (m->factor * m->cost[holder * m->cols + col] - m->price[col]);
             follow_list(s, holder);
-            
         }
     }
     if (s->goal.id >= 0) {
@@ -160,7 +161,8 @@ static void make_lists(solver *s) {
     veche_stage(s->call, from, to);
 }
 
-/* The best column on the row's list, or -1, and its lead, which is negative if the list is stale. */
+/* The best column on the row's list, or -1, and its lead, which is negative if the list is stale.
+ */
 static int64_t best_listed(const solver *s, int64_t row, double *lead) {
     const veche_shortlist *list = &s->lists[row];
     double least = INFINITY, second = list->floor;
@@ -207,7 +209,8 @@ static bool hold_round(const solver *s, double step) {
 /* Improves the prices and frees every row. Steps are powers of two, so integer costs stay exact. */
 static void hold_auction(solver *s, double path_length, double magnitude) {
     double step = exp2(logb(fmin(path_length, magnitude)));
-    for (int raise = 0; !hold_round(s, step) && raise < MOST_RAISES && 8 * step < magnitude; raise++)
+    for (int raise = 0; !hold_round(s, step) && raise < MOST_RAISES && 8 * step < magnitude;
+         raise++)
         step *= 8;
     for (int round = 0; round < FINER_ROUNDS; round++)
         hold_round(s, step /= 4);

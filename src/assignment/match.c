@@ -7,7 +7,14 @@
 #include "assignment/large.h"
 #include "core/team.h"
 
-enum { N_ARRAYS = 8, TILE = 16, LARGE_ROWS = 64, LARGE_COLS = 700, STRIPE = 1024, MOST_STRIPES = 256 };
+enum {
+    N_ARRAYS = 8,
+    TILE = 16,
+    LARGE_ROWS = 64,
+    LARGE_COLS = 700,
+    STRIPE = 1024,
+    MOST_STRIPES = 256
+};
 
 /* Sums of costs below this cannot overflow; larger ones are scaled down. */
 static const double SAFE_MAGNITUDE = 0x1p980;
@@ -27,7 +34,9 @@ static bool is_large(int64_t rows, int64_t cols) {
 /* The workspace holds the transposed costs, the arrays of a matching, and the large route's own. */
 int64_t veche_match_bytes(int64_t rows, int64_t cols) {
     return 8 * (transposed_length(rows, cols) + N_ARRAYS * padded_length(rows, cols)) +
-           (is_large(rows, cols) ? veche_large_match_bytes(veche_min(rows, cols), veche_max(rows, cols)) : 0);
+           (is_large(rows, cols)
+                ? veche_large_match_bytes(veche_min(rows, cols), veche_max(rows, cols))
+                : 0);
 }
 
 static void transpose(const double *from, int64_t rows, int64_t cols, double *to) {
@@ -53,7 +62,7 @@ static veche_matching lay_out(const double *cost, int64_t rows, int64_t cols, vo
         .factor = 1,
         .price = reals,
         .distance = reals + length,
-        
+
         .row_of_col = indices,
         .col_of_row = indices + length,
         .reached_from = indices + 2 * length,
@@ -87,7 +96,8 @@ typedef struct {
 
 static void survey_stripe(void *argument, veche_chunk chunk) {
     survey_job *job = argument;
-    job->magnitudes[chunk.index] = veche_paths_kernels_float64()->survey(job->m, chunk.begin, chunk.end);
+    job->magnitudes[chunk.index] =
+        veche_paths_kernels_float64()->survey(job->m, chunk.begin, chunk.end);
 }
 
 static double survey(veche_call *call, const veche_matching *m) {
@@ -96,7 +106,8 @@ static double survey(veche_call *call, const veche_matching *m) {
     const int64_t n_stripes = veche_min(veche_ceil_div(m->cols, STRIPE), MOST_STRIPES);
     const int64_t width = veche_round_up(veche_ceil_div(m->cols, n_stripes), VECHE_COLUMN_PADDING);
     survey_job job = {.m = m};
-    veche_parallel(call, (veche_loop){m->cols, width, 0.3 * (double)m->rows, 0}, survey_stripe, &job);
+    veche_parallel(call, (veche_loop){m->cols, width, 0.3 * (double)m->rows, 0}, survey_stripe,
+                   &job);
     double magnitude = 0;
     for (int64_t stripe = 0; stripe < n_stripes; stripe++)
         magnitude = fmax(magnitude, job.magnitudes[stripe]);

@@ -16,8 +16,8 @@ int64_t veche_match_bytes(int64_t rows, int64_t cols);
 
 /* Fills col_of_row, with -1 for the rows left over when rows > cols. Both sizes are at least 1.
  *
- * `call` lends its threads and is polled. Inside a task pass NULL, and keep to a few hundred rows. With finite costs
- * and no call, the outcome is always VECHE_MATCHED. */
+ * `call` lends its threads and is polled. Inside a task pass NULL, and keep to a few hundred rows.
+ * With finite costs and no call, the outcome is always VECHE_MATCHED. */
 veche_match_outcome veche_match(veche_call *call, const double *cost, int64_t rows, int64_t cols,
                                 bool maximize, void *workspace, int64_t *col_of_row);
 

@@ -25,7 +25,8 @@ static double survey(const veche_matching *matching, int64_t begin, int64_t end)
         for (int64_t j = begin; j < end; j += LANES) {
             const vec cost = load_costs(&m, i, j), least = vec_load(m.price + j);
             valid &= vec_at_most(vec_splat(-REAL_MAX), cost);
-            largest = vec_max_abs(largest, (vec)ivec_if_less(cost, infinite, (ivec)cost, ivec_splat(0)));
+            largest =
+                vec_max_abs(largest, (vec)ivec_if_less(cost, infinite, (ivec)cost, ivec_splat(0)));
             vec_store(m.price + j, vec_min(cost, least));
             ivec_store(m.reached_from + j,
                        ivec_if_less(cost, least, ivec_splat(i), ivec_load(m.reached_from + j)));
@@ -74,7 +75,8 @@ INLINE nearest_columns scan(const veche_matching *m, int64_t row, double offset,
 
 INLINE int64_t first_free_within(const veche_matching *m, double level) {
     for (int64_t j = 0;; j += LANES) {
-        const unsigned found = vec_at_most(free_only(m, j, vec_load(m->distance + j)), vec_splat(level));
+        const unsigned found =
+            vec_at_most(free_only(m, j, vec_load(m->distance + j)), vec_splat(level));
         if (found)
             return j + __builtin_ctz(found);
     }

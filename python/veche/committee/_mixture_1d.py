@@ -145,7 +145,7 @@ def mixture_1d(
 
     Examples
     --------
-    >>> x = np.concatenate([np.linspace(0, 2, 600), np.linspace(1, 5, 400)])
+    >>> x = np.concatenate([np.linspace(0, 2, 6000), np.linspace(1, 5, 4000)])
     >>> result = mixture_1d(x, 2, "uniform")
     >>> result.identified, result.weights.round(1), abs(result.parameters.round(1)).tolist()
     (True, array([0.6, 0.4]), [[0.0, 2.0], [1.0, 5.0]])

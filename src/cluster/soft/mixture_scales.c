@@ -16,7 +16,7 @@
 enum { MOST_SAMPLED = 512, SPACINGS = 32 };
 
 static const double DEFAULT_FLOOR = 1e-6, LEAST_FLOOR = 1e-14; /* shares of the squared scale */
-static const double NORMAL_LENGTH = 3.15; /* the length that a normal occupies, in deviations */
+static const double NORMAL_LENGTH = 3.15;  /* the length that a normal occupies, in deviations */
 static const double LEAST_LENGTH = 1e-100; /* of the deviation, so that no square overflows */
 
 typedef struct {

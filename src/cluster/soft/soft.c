@@ -216,7 +216,8 @@ static bool to_callers_units(veche_call *call, const veche_soft *soft) {
         const double offset = rows->factors ? rows->offsets[j] : 0;
         const double log_unit = log(factor) + log(rows->scale);
         if (rows->factors && log_unit > LOG_GREATEST_UNIT)
-            return veche_invalid(call, "column %" PRId64 " of X varies by less than 1e-295; scale it up", j);
+            return veche_invalid(
+                call, "column %" PRId64 " of X varies by less than 1e-295; scale it up", j);
         for (int64_t c = 0; c < geometry->k; c++) {
             const int64_t at = c * d + j;
             geometry->centers[at] = (geometry->centers[at] / factor + offset) / rows->scale;

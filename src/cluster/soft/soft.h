@@ -31,7 +31,7 @@ typedef struct {
     const int64_t *labels; /* for VECHE_BY_LABEL, per row of x */
     double *costs;         /* VECHE_BY_LIKELIEST leaves each row's -ln(weighted density) here */
     int64_t n_started;     /* the starts before this one */
-    double best_radius; /* of the start with the least objective */
+    double best_radius;    /* of the start with the least objective */
 } veche_soft;
 
 /* The statistics of a sweep are the objective, and then each cluster's moments. */

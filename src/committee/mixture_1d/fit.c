@@ -85,7 +85,7 @@ static bool fit_components(veche_call *call, const veche_sample *sample,
     if (kind == VECHE_DENSITY_GAUSSIAN)
         return fit_by_em(call, sample, options, mixture);
     return veche_fit_uniforms(call, sample, mixture) &&
-           (mixture->identified || veche_fit_genetic(call, sample, options, mixture));
+           (mixture->converged || veche_fit_genetic(call, sample, options, mixture));
 }
 
 static void unscale_gaussians(const veche_sample *sample, const veche_mixture_1d_result *mixture) {

@@ -11,7 +11,7 @@
 bool veche_fit_genetic(veche_call *call, const veche_sample *sample,
                        const veche_mixture_1d_options *options, veche_mixture_1d_result *mixture);
 
-/* Sets mixture->identified, and the components only if that is true. */
+/* Leaves mixture->converged false, and the components unset, if the jumps cannot be paired. */
 bool veche_fit_uniforms(veche_call *call, const veche_sample *sample,
                         veche_mixture_1d_result *mixture);
 

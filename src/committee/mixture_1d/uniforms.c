@@ -157,13 +157,15 @@ static jump height_of(jump rise, jump fall) {
     return (jump){0, share * rise.size + (1 - share) * fall.size, share * rise.variance};
 }
 
-/* Whether each rise fits its fall, and no two overlapping components could trade their falls. */
+static bool fits(jump rise, jump fall) {
+    return rise.position < fall.position && errors_apart(rise, fall) <= SAME_SIZE_ERRORS;
+}
+
+/* Whether no two overlapping components could trade their falls. */
 static bool is_only_pairing(const jump *rises, const jump *falls, const int64_t *fall_of,
                             int64_t k) {
     for (int64_t a = 0; a < k; a++) {
         const jump fall = falls[fall_of[a]];
-        if (fall.position < rises[a].position || errors_apart(rises[a], fall) > SAME_SIZE_ERRORS)
-            return false;
         for (int64_t b = a + 1; b < k && rises[b].position < fall.position; b++)
             if (errors_apart(height_of(rises[a], fall), height_of(rises[b], falls[fall_of[b]])) <
                 DIFFERENT_SIZE_ERRORS)
@@ -172,24 +174,22 @@ static bool is_only_pairing(const jump *rises, const jump *falls, const int64_t 
     return true;
 }
 
+/* False also if some rise has no fall that fits. */
 static bool pair_jumps(veche_call *call, const jump *rises, const jump *falls, int64_t k,
                        int64_t *fall_of) {
     double *costs = veche_alloc(call, veche_product(k, k), sizeof *costs);
     void *workspace = veche_alloc(call, veche_match_bytes(k, k), 1);
     if (!workspace)
         return false;
-    const double too_far = (double)k * SAME_SIZE_ERRORS * SAME_SIZE_ERRORS + 1;
     for (int64_t a = 0; a < k; a++)
-        for (int64_t b = 0; b < k; b++) {
-            const double apart = errors_apart(rises[a], falls[b]);
-            const bool fits = rises[a].position < falls[b].position && apart <= SAME_SIZE_ERRORS;
-            costs[a * k + b] = fits ? apart * apart : too_far;
-        }
+        for (int64_t b = 0; b < k; b++)
+            costs[a * k + b] =
+                fits(rises[a], falls[b]) ? pow(errors_apart(rises[a], falls[b]), 2) : INFINITY;
     return veche_match(call, costs, k, k, false, workspace, fall_of) == VECHE_MATCHED;
 }
 
-static bool identify(veche_call *call, const veche_sample *sample,
-                     veche_mixture_1d_result *mixture) {
+static bool find_components(veche_call *call, const veche_sample *sample,
+                            veche_mixture_1d_result *mixture) {
     const int64_t k = mixture->n_components;
     const double least_share = fmin(LEAST_SHARE, 0.25 / (double)k);
     const staircase s = {sample, least_share * veche_sample_size(sample), 2 * k - 1,
@@ -198,12 +198,12 @@ static bool identify(veche_call *call, const veche_sample *sample,
     int64_t *fall_of = veche_alloc(call, k, sizeof *fall_of);
     if (!fall_of || !choose_cuts(call, &s))
         return false;
+    bool all_real = true;
     for (int64_t p = 1; p < s.n_pieces; p++)
-        if (!refine_cut(call, &s, p))
-            return false;
-    if (!list_jumps(&s, k, rises, falls) || !pair_jumps(call, rises, falls, k, fall_of) ||
-        !is_only_pairing(rises, falls, fall_of, k))
+        all_real &= refine_cut(call, &s, p);
+    if (!list_jumps(&s, k, rises, falls) || !pair_jumps(call, rises, falls, k, fall_of))
         return false;
+    mixture->identified = all_real && is_only_pairing(rises, falls, fall_of, k);
 
     double total = 0;
     for (int64_t c = 0; c < k; c++) {
@@ -220,6 +220,6 @@ static bool identify(veche_call *call, const veche_sample *sample,
 
 bool veche_fit_uniforms(veche_call *call, const veche_sample *sample,
                         veche_mixture_1d_result *mixture) {
-    mixture->identified = mixture->converged = identify(call, sample, mixture);
+    mixture->converged = find_components(call, sample, mixture);
     return call->status == VECHE_OK;
 }
