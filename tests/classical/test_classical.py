@@ -92,6 +92,23 @@ def test_degenerate_tables(method):
 
 
 @every_method()
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_wild_magnitudes_give_a_partition_or_a_remedy(method, dtype):
+    info, rng = np.finfo(dtype), np.random.default_rng(3)
+    values = np.array([0, 1, info.smallest_subnormal, info.tiny, info.max**0.6, info.max], dtype)
+    for n_values in [3, 4, 5, 6] * 3:
+        table = rng.choice(np.r_[values[:n_values], -values[:n_values]], (12, 2))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DegenerateWarning)
+            try:
+                fit = method(table, 5)
+            except ValueError as error:
+                assert "overflow" in str(error)  # noqa: PT017
+                continue
+        assert np.array_equal(fit.labels, by_first_appearance(fit.labels))
+
+
+@every_method()
 def test_layouts(method):
     for table in layouts(X[:24]):
         assert method(table, 4).labels.tolist() == GROUPS[:24].tolist()

@@ -37,15 +37,18 @@ class _TypicalRows(Model):
     """Gives a row to the kernel at the least mean distance, and a tie to the least of `starts`."""
 
     def __init__(self, kernels: list[Reals], starts: Integers) -> None:
-        self.order = np.argsort(starts)
-        self.kernels = [kernels[c] for c in self.order]
+        self.kernels = kernels
+        self.starts = starts
 
     def predict(self, X: ArrayLike, n_threads: int | None) -> Integers:
         rows, d = as_matrix(X, "X", FLOAT64), self.kernels[0].shape[1]
         if rows.shape[1] != d:
             raise ValueError(f"X has {rows.shape[1]} columns, but the fit had {d}")
-        costs = [cdist(rows, kernel, n_threads=n_threads).mean(axis=1) for kernel in self.kernels]
-        labels: Integers = self.order[np.argmin(costs, axis=0)]
+        labels, least = np.zeros(len(rows), np.int64), np.full(len(rows), np.inf)
+        for c in np.argsort(self.starts):
+            costs = cdist(rows, self.kernels[c], n_threads=n_threads).mean(axis=1)
+            labels[costs < least] = c
+            np.minimum(least, costs, out=least)
         return labels
 
 

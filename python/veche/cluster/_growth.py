@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from veche._inputs import as_choice, as_matrix
 from veche._native import classical as native
 from veche._typing import Progress, RandomState, Reals
+from veche._warnings import DegenerateWarning, warn
 from veche.cluster._centers import CenterModel, Fit
 from veche.cluster._nearest_row import NearestRow
-from veche.cluster._partition import Partition
+from veche.cluster._partition import Model, Partition
 from veche.distance._metric import prepare
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def k_etalons(
     first = isinstance(init, str) and as_choice(init, "init", ("first", "k-means++")) == 0
     fit = _start(rows, n_clusters, None if first else init, random_state)
     native.k_etalons(rows, not first, fit, n_threads, progress)
-    return fit.partition(Partition, "k_etalons", CenterModel(fit.centers, fit.starts))
+    return _finish(fit, "k_etalons", CenterModel(fit.centers, fit.starts))
 
 
 def sequential(
@@ -96,7 +97,7 @@ def sequential(
     rows, metric = prepare(X, "euclidean")
     fit = _start(rows, n_clusters, init, random_state)
     native.sequential(rows, fit, n_threads, progress)
-    return fit.partition(Partition, "sequential", NearestRow(rows, fit.labels, metric))
+    return _finish(fit, "sequential", NearestRow(rows, fit.labels, metric))
 
 
 def _start(rows: Reals, k: int, init: ArrayLike | None, random_state: RandomState) -> Fit:
@@ -109,4 +110,17 @@ def _start(rows: Reals, k: int, init: ArrayLike | None, random_state: RandomStat
         tol=1e-2,
         sample_weight=None,
         random_state=random_state,
+    )
+
+
+def _finish(fit: Fit, method: str, model: Model) -> Partition:
+    n_found = len(fit.centers)
+    if n_found < fit.n_clusters:
+        warn(
+            f"{method} found only {n_found} of {fit.n_clusters} clusters: the others won no row, "
+            "or X has no more distinct rows",
+            DegenerateWarning,
+        )
+    return Partition(
+        method, fit.labels, n_found, centers=fit.centers, objective=fit.objective, model=model
     )
