@@ -2,7 +2,7 @@
  * hands another group the t rows that are outermost, as seen from the center or from the row that
  * is hardest to give up. Every t up to 8 and every taker is priced at once, in O(n + size^2) time.
  *
- * Longer moves would lower the sum further, but mostly by one huge ball and k - 1 points.
+ * Longer moves tend toward one huge ball and k - 1 points, which is of no use to a committee.
  */
 #include "classical/balls.h"
 

@@ -69,8 +69,10 @@ typedef struct {
 
 static bool measure_sample(veche_call *call, const veche_space *space, sample *s) {
     veche_matrix rows;
-    if (!veche_take_rows(call, &space->targets, s->rows, s->n, &rows) ||
-        !(s->distances = veche_distance_matrix(call, &space->formula, &rows)))
+    if (!veche_take_rows(call, &space->targets, s->rows, s->n, &rows))
+        return false;
+    s->distances = veche_distance_matrix(call, &space->formula, &rows);
+    if (!s->distances)
         return false;
     s->unit = 0;
     for (int64_t i = 0; i < s->n * s->n; i++)

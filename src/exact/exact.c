@@ -80,14 +80,14 @@ static bool solve(veche_call *call, const veche_formula *formula, const veche_di
         weights[i] = distinct->copies[order[i]];
 
     const bool measured = options->objective != VECHE_EXACT_SQUARES || n <= MOST_SUBSET_ROWS;
-    const veche_exact_problem problem = {options->objective,
-                                         n,
-                                         ordered.cols,
-                                         options->n_clusters,
-                                         ordered.data,
-                                         weights,
-                                         measured ? veche_distance_matrix(call, formula, &ordered)
-                                                  : NULL};
+    const double *distances = measured ? veche_distance_matrix(call, formula, &ordered) : NULL;
+    const veche_exact_problem problem = {.objective = options->objective,
+                                         .n = n,
+                                         .d = ordered.cols,
+                                         .k = options->n_clusters,
+                                         .rows = ordered.data,
+                                         .weights = weights,
+                                         .distances = distances};
     if (call->status != VECHE_OK || !run_algorithm(call, &problem, options, ordered_labels, result))
         return false;
     for (int64_t i = 0; i < n; i++)

@@ -101,6 +101,38 @@ static void test_kernels(const veche_matrix *x) {
     CHECK_REFUSED(context, veche_sequential(&context, x, &options, &result), "sample_weight");
 }
 
+/* Tables of a few rows, full of ties, at every count. */
+static void test_tiny_tables(const double *rows) {
+    enum { MOST = 11 };
+    float cells[MOST * 2], centers[MOST * 2];
+    int64_t labels[MOST], indices[MOST * TYPICAL];
+    double radii[MOST];
+    for (int64_t n = 1; n <= MOST; n++)
+        for (int64_t k = 1; k <= n; k++) {
+            for (int64_t i = 0; i < 2 * n; i++)
+                cells[i] = (float)((int)(3 * *rows++) % 3);
+            const veche_matrix x = {cells, n, 1 + (n + k) % 2, VECHE_FLOAT32};
+            const veche_exact_options best = {k, (veche_exact_objective)(n % 3), .budget = 100};
+            const veche_forel_options forel = veche_forel_defaults(k);
+            const veche_krab_options krab = veche_krab_defaults(k);
+            const veche_cover_options cover = {k, .n_init = 1, .sample_size = 1};
+            const veche_absorption_options links = veche_absorption_defaults(k);
+            const veche_fit_options fit = veche_default_fit_options(k);
+            veche_fit_result result = {.labels = labels, .centers = centers};
+            CHECK_OK(veche_exact(NULL, &x, &best, labels, centers, &(veche_exact_result){0}));
+            CHECK_OK(veche_forel(NULL, &x, &forel, labels, centers, &(veche_forel_result){0}));
+            CHECK_OK(veche_krab(NULL, &x, &krab, labels, &(veche_krab_result){0}));
+            CHECK_OK(veche_ball_cover(NULL, &x, &cover, (veche_covers){labels, indices, radii},
+                                      &(veche_cover_result){0}));
+            CHECK_OK(
+                veche_mutual_absorption(NULL, &x, &links, labels, &(veche_absorption_result){0}));
+            CHECK_OK(veche_k_etalons(NULL, &x, false, &fit, &result));
+            CHECK_OK(veche_sequential(NULL, &x, &fit, &result));
+            CHECK_OK(veche_dynamic(NULL, &x, n < TYPICAL ? n : TYPICAL, &fit, &result, indices));
+            CHECK_OK(veche_dynamic_gaussians(NULL, &x, &fit, &result, NULL));
+        }
+}
+
 int main(void) {
     double *rows = make_groups(N, D, K);
     const veche_matrix x = {rows, N, D, VECHE_FLOAT64};
@@ -108,6 +140,7 @@ int main(void) {
     test_balls(&x);
     test_links(&x);
     test_kernels(&x);
+    test_tiny_tables(rows);
     free(rows);
     return 0;
 }
