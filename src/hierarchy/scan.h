@@ -45,7 +45,7 @@ static inline void veche_set_neighbor(veche_neighbors all, int64_t i, veche_neig
 }
 
 typedef struct {
-    veche_neighbors nearest;  /* later ones, until veche_finish_scan */
+    veche_neighbors nearest;  /* among later objects, until veche_finish_scan */
     veche_neighbors *earlier; /* per worker */
     int n_workers;            /* 0 if earlier neighbors are not wanted */
 } veche_scan;

@@ -87,7 +87,7 @@ static veche_neighbor least_of_blocks(const step_job *job) {
     return best;
 }
 
-/* Updates a block of the union's distances, and leaves a copy in to_b. */
+/* Updates a block of the union's distances. to_b gets a copy, with infinity for its own parts. */
 static void merge_block(const step_job *job, veche_chunk block, double *to_b) {
     const veche_forest *forest = job->forest;
     const veche_merge *pair = &job->pair;
@@ -99,8 +99,7 @@ static void merge_block(const step_job *job, veche_chunk block, double *to_b) {
     veche_update_kernels_float64()->merge(forest->options, one,
                                           veche_traits_from(forest->traits, block.begin), to_a,
                                           to_b, block.end - block.begin);
-    /* The cell between the two parts is read for both, maybe by two threads, so it is left alone.
-     */
+    /* Two threads may be reading the cell between the parts, so it is left alone. */
     const int64_t before = veche_min(veche_max(pair->a, block.begin), block.end);
     const int64_t after = veche_min(veche_max(pair->a + 1, block.begin), block.end);
     scatter(&forest->matrix, pair->b, block.begin, before, to_b);

@@ -30,10 +30,8 @@ static void fold_pairs(const sweep_job *job, int64_t i, int64_t first, double *t
     const veche_triangle matrix = job->forest->matrix;
     const veche_merge *pairs = job->pairs + first;
     const int64_t count = job->n_pairs - first, row = matrix.offset[i];
-
     for (int64_t u = 0; u < count; u++) {
         const double *cell = &matrix.cells[veche_cell(&matrix, i, pairs[u].a)];
-
         veche_prefetch(cell + LINE); /* the next rows will want the next columns */
         to_a[u] = *cell;
         to_b[u] = matrix.cells[row + pairs[u].b];
@@ -43,6 +41,7 @@ static void fold_pairs(const sweep_job *job, int64_t i, int64_t first, double *t
                                          count);
 }
 
+/* Rewrites row i for the merges: its cells for later unions, and all of them if i is a union. */
 static void update_row(const sweep_job *job, int64_t i, int64_t next, double *scratch) {
     const veche_update_kernels *kernels = veche_update_kernels_float64();
     const veche_forest *forest = job->forest;
@@ -84,6 +83,7 @@ static void sweep_chunk(void *argument, veche_chunk chunk) {
     }
 }
 
+/* Lays the pairs out as the arrays that the kernels take. */
 static bool describe_pairs(veche_call *call, sweep_job *job) {
     const int64_t length = job->n_pairs + VECHE_SPARE;
     double *block = veche_alloc_zeroed(call, 6 * length, sizeof *block);
