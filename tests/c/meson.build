@@ -2,6 +2,7 @@
 foreach name : [
   'classical',
   'distance',
+  'latent',
   'graph',
   'nearest',
   'hierarchy',
