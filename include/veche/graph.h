@@ -41,8 +41,8 @@ enum { VECHE_SPECTRAL_NEIGHBORS = 10 }; /* the default */
 typedef struct {
     int64_t *node_of_row; /* n */
     int64_t *piece;       /* n: per node */
-    /* The rest are filled only if n_pieces < n_clusters < n_nodes. Otherwise the pieces, or the
-     * nodes, are the clusters. */
+    /* The rest are filled only if the pieces are fewer than both n_clusters and n_nodes.
+     * Otherwise the pieces are the clusters. */
     int64_t *level;       /* n: per node, its steps from the first node of its piece */
     double *weights;      /* n: per node, relative to the heaviest */
     double *root_degrees; /* n: the diagonal of D^1/2, which is an eigenvector */

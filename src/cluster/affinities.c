@@ -92,7 +92,7 @@ static bool affinities(veche_call *call, const veche_matrix *x, const veche_grap
     int64_t *order = veche_alloc(call, graph.n, sizeof *order);
     int64_t *number = veche_alloc(call, graph.n, sizeof *number);
     if (!number || !number_nodes(call, &graph, order, number, out) ||
-        (graph.n_pieces < options->n_clusters && options->n_clusters < graph.n &&
+        (graph.n_pieces < veche_min(options->n_clusters, graph.n) &&
          !fill_matrix(call, &graph, options->gamma, order, number, out)))
         return false;
     for (int64_t i = 0; i < x->rows; i++)

@@ -51,7 +51,7 @@ class Alternative(NamedTuple):
 
 def density_gaps(committee: Committee, n_threads: int | None) -> Floats:
     """Return, at position k, the log ratio of the (k - 1)th split's mass to the kth's."""
-    rows = committee.views.plain
+    rows = committee.graph_rows
     with silenced():
         found = density_peaks(rows, 1, n_threads=n_threads).masses[:MOST_CLUSTERS]
     masses = np.zeros(MOST_CLUSTERS)

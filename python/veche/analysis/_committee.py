@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,14 +56,19 @@ class Committee:
         self.sample, self.used = sample, used
         self.features = Features.fit(sample.coded, sample.n_levels, used, discrete)
         self.views = self.features.views(sample.coded)
-        # A neighbor graph shows shapes in the plane, and less and less as columns are added. On a
-        # line it falls apart by chance.
-        self.trust_in_graph = (2 / int(used.sum())) ** 2 if used.sum() > 1 else 0.0
+        # A neighbor graph shows shapes in the plane, and less and less as columns are added. It
+        # falls apart by chance on a line, and by construction along a discrete column.
+        n_continuous = len(self.features.powers)
+        self.graph_rows = self.views.plain[:, :n_continuous] if n_continuous else self.views.plain
+        self.trust_in_graph = (2 / int(used.sum())) ** 2 if n_continuous > 1 else 0.0
         self._spaces = {"plain": self.views.plain, "whitened": self.views.white}
         self._ballots: dict[int, Ballot] = {}
         self._votes: dict[int, Consensus] = {}
         self._spectra: dict[tuple[str, int], Spectrum] = {}
         self._locks = {name: Lock() for name in self._spaces}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_locks": defaultdict(nullcontext)}  # locks do not pickle
 
     @cached_property
     def n_distinct(self) -> int:
@@ -177,7 +184,7 @@ class Committee:
     @cached_property
     def _graph(self) -> tuple[Integers, Floats]:
         """Return each row's neighbors, and the links' sharp and broad locally scaled weights."""
-        rows = self.views.plain
+        rows = self.graph_rows
         distances, neighbors = nearest(rows, min(_NEIGHBORS, len(rows) - 1), n_threads=1)
         scales = distances[:, distances.shape[1] // 2]
         scales = np.maximum(scales, 1e-3 * np.median(distances[:, -1]) + 1e-9)

@@ -44,7 +44,7 @@ def find_structure(
             partitions[k] = committee.vote(k, n_threads).labels
             if _has_valley(numbers, partitions[k]):
                 return "few rows lie between the groups"
-    is_smooth = rows.floors.max() < _SMOOTH and rows.n_levels.size == 0
+    is_smooth = rows.floors.max() < _SMOOTH
     stands_out = max(gaps[one.n_clusters] + one.separation for one in best) >= _CLEAR_GAP
     if committee.trust_in_graph > 0 and is_smooth and stands_out:
         return "the density has separate peaks"
