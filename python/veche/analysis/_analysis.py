@@ -44,6 +44,14 @@ class Comparison(NamedTuple):
     matched_accuracy: float
 
 
+class Known(NamedTuple):
+    """Known classes: their column's name, each row's code or -1, and each code's class."""
+
+    column: str
+    codes: Integers
+    classes: Any
+
+
 class Study(NamedTuple):
     """What the analyses of one table at different numbers of clusters share."""
 
@@ -54,7 +62,7 @@ class Study(NamedTuple):
     described: Integers  # the rows, those included, that profiles and rules are found on
     solver: Solver
     choice: Choice | None  # None if the number of clusters was given
-    truth: tuple[str, Integers] | None
+    truth: Known | None
 
     def rows(self, chosen: Integers) -> Coded:
         """Return some of the coded rows."""
@@ -192,7 +200,7 @@ def conclude(study: Study, n_clusters: int) -> Analysis:
         [],
         *rows,
         members,
-        study.truth and _compare(rows.labels, *study.truth),
+        study.truth and _compare(rows.labels, study.truth.column, study.truth.codes),
         study.table.notes,
         study,
         solution,

@@ -10,7 +10,7 @@ import numpy as np
 from veche._inputs import as_count, as_labels, as_seed
 from veche._progress import as_callback, stage
 from veche._typing import Integers, Progress, RandomState
-from veche.analysis._analysis import Analysis, Study, checked_count, conclude
+from veche.analysis._analysis import Analysis, Known, Study, checked_count, conclude
 from veche.analysis._committee import Sample
 from veche.analysis._solver import Solver
 from veche.committee._methods import Method
@@ -121,13 +121,14 @@ def _is_name(truth: Any) -> bool:
     return isinstance(truth, str | int)
 
 
-def _known_classes(table: Table, truth: Any) -> tuple[str, Integers] | None:
+def _known_classes(table: Table, truth: Any) -> Known | None:
     if truth is None:
         return None
     if not _is_name(truth):
-        return "truth", as_labels(truth, "truth", len(table.frame))[0]
+        return Known("truth", *as_labels(truth, "truth", len(table.frame)))
     name = table.find(truth)
-    return name, table.frame[name].factorize()[0].astype(np.int64)  # here -1 is a class like any
+    codes, classes = table.frame[name].factorize()  # here -1 is a class like any
+    return Known(name, codes.astype(np.int64), classes)
 
 
 def _draw(coded: Coded, seed: int) -> tuple[Integers, Integers]:

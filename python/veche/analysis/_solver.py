@@ -24,6 +24,7 @@ class Choice(NamedTuple):
 
     alternatives: list[Alternative]
     structure: str | None
+    committee: Committee  # which keeps its members for every count tried
 
 
 class Solution(NamedTuple):
@@ -78,12 +79,13 @@ class Solver:
     def _compare(self, committee: Committee, report: Callable[[float], object]) -> Choice:
         most = min(committee.n_distinct, len(committee.views.plain) // 2)
         if most < 2:
-            return Choice([], None)
+            return Choice([], None, committee)
         gaps = density_gaps(committee, self.n_threads)
         baseline = one_class(committee.views.unskewed).icl
         ranked = compare_counts(committee, gaps, baseline, most, self.n_threads, report)
         best = ranked[:_COUNTS_TESTED]
-        return Choice(ranked, find_structure(committee, best, gaps, baseline, self.n_threads))
+        structure = find_structure(committee, best, gaps, baseline, self.n_threads)
+        return Choice(ranked, structure, committee)
 
     def _confirm(self, k: int) -> tuple[Committee, Integers, Floats]:
         """Vote, setting aside each column whose split the others do not make without it."""

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -115,8 +116,20 @@ def load(
             raise ValueError(f"{option} must be a number of lines, not {lines!r}")
     gaps = [gaps] if isinstance(gaps, str | int | float) else gaps
     style = Style(decimal, day_first, () if gaps is None else tuple(map(spell, gaps)) or NO_CODES)
+    options: dict[str, object] = {
+        "separator": separator,
+        "decimal": decimal,
+        "day_first": day_first,
+        "encoding": encoding,
+        "header": header,
+        "skip_rows": skip_rows,
+        "skip_footer": skip_footer,
+        "sheet": sheet,
+        "gaps": None if gaps is None else [gap for gap in style.gaps if style.gaps != NO_CODES],
+    }
+    options = {option: value for option, value in options.items() if value is not None}
     if not isinstance(source, str | os.PathLike):
-        return from_data(source, style)
+        return replace(from_data(source, style), options=options)
 
     path = os.fsdecode(source)
     name = "standard input" if path == "-" else Path(path).name
@@ -147,6 +160,7 @@ def load(
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
     table.name, table.checksum, table.notes = name, checksum, notes + table.notes
+    table.options = options
     table.path = "/dev/stdin" if path == "-" else str(Path(path).absolute())
     return table
 

@@ -38,6 +38,8 @@ class Table:
         A sentence for each decision that a clean file would not have needed.
     has_header : bool
         False if the names x1, x2, ... are ours.
+    options : dict
+        The reading options that were given, and so not guessed.
     """
 
     frame: pd.DataFrame
@@ -47,6 +49,7 @@ class Table:
     checksum: str | None = None
     notes: list[str] = field(default_factory=list)
     has_header: bool = True
+    options: dict[str, object] = field(default_factory=dict)
     lines: Integers | None = None
     style: Style = field(default_factory=Style)
     unnamed: set[str] = field(default_factory=set)
