@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from veche import committee as committee
     from veche import distance as distance
     from veche import hierarchy as hierarchy
+    from veche import plot as plot
+    from veche import report as report
     from veche import scaling as scaling
     from veche import table as table
     from veche import validity as validity
@@ -35,6 +37,8 @@ _MODULES = (
     "committee",
     "distance",
     "hierarchy",
+    "plot",
+    "report",
     "scaling",
     "table",
     "validity",
