@@ -1,0 +1,186 @@
+"""The report's figures, as SVG paths on a unit square with labels placed over them.
+
+The browser stretches the square and sets the labels as ordinary text, so a figure fits any width
+and shows any script. Leaving matplotlib out saves its import, and its settings are global.
+"""
+
+from __future__ import annotations
+
+import base64
+import struct
+import zlib
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from veche._typing import Floats, Integers
+from veche.plot._colors import GRAY, INK, Groups
+from veche.plot._layout import Band
+from veche.plot._projection import Map, label_places
+from veche.plot._tree import lay_out_tree
+
+_GRID = 1000  # the side of the SVG's view box
+_TIPS = 90
+_MOST_NAMED = 50  # clusters on the map
+_SMALLEST_NAMED = 0.04  # share of an axis that has room for a name
+_LEVEL_GAPS = 0.08  # share of a level's width that lies between its clusters
+_THINNEST_RIBBON = 0.001
+
+
+class Shape(NamedTuple):
+    """An SVG path, and the CSS class that says how to paint it."""
+
+    kind: str
+    color: str
+    path: str
+
+
+class Label(NamedTuple):
+    """Text at a place from 0 to 1, from the top left. The kind "chip" names a cluster."""
+
+    kind: str
+    x: float
+    y: float
+    text: str | int
+
+
+class Chart(NamedTuple):
+    """One figure."""
+
+    shapes: list[Shape]
+    labels: list[Label]
+    image: str | None = None  # a PNG in base 64, under the shapes
+
+
+def map_chart(view: Map, groups: Groups) -> Chart:
+    """Draw the rows as dots."""
+    low, spans = view.points.min(axis=0), np.ptp(view.points, axis=0)
+    scales = spans if view.is_line else np.full(2, spans.max())
+    points = 0.5 + [0.92, -0.92] * (view.points - low - spans / 2) / np.where(scales, scales, 1)
+    kind = "dots" if len(points) < 600 else "dots fine"
+    shapes = []
+    for code in np.unique(groups.codes).tolist():
+        dots = np.unique(_on_grid(points[groups.codes == code]), axis=0).tolist()
+        shapes.append(Shape(kind, groups.color(code), "".join(f"M{x} {y}h0" for x, y in dots)))
+    places = label_places(points, groups) if 1 < len(shapes) <= _MOST_NAMED else {}
+    return Chart(shapes, [Label("chip", x, y, groups.names[c]) for c, (x, y) in places.items()])
+
+
+def tree_chart(Z: Floats, groups: Groups) -> Chart:
+    """Draw a dendrogram over a strip of its leaves' colors."""
+    tree, n, top = lay_out_tree(Z, groups, _TIPS), len(Z) + 1, Z[:, 2].max() or 1
+    shapes = [
+        Shape("line", color, "".join(map(_path, [0, 0.93] + lines * [1 / n, -0.92 / top])))
+        for color, lines in tree.branches.items()
+    ]
+    shapes += [Shape("area", color, _box(a / n, b / n, 0.95, 1)) for color, a, b in tree.strip]
+    return Chart(shapes, [])
+
+
+def silhouette_chart(bands: Sequence[Band], mean: float, groups: Groups) -> Chart:
+    """Draw silhouette widths, with a dashed line at their mean."""
+    low = min(0, np.floor(4 * min(band.outline[:, 0].min() for band in bands)) / 4)
+
+    def across(width: float) -> float:
+        return float((width - low) / (1 - low))
+
+    ticks = [tick for tick in (-1, -0.5, 0, 0.5, 1) if tick >= low]
+    shapes = [Shape("line", "#dde1e6", _path([(across(t), 0), (across(t), 1)])) for t in ticks]
+    labels = [Label("below", across(tick), 1, f"{tick:g}") for tick in ticks]
+    for code, outline, middle in bands:
+        shapes.append(Shape("area", groups.color(code), _path((outline - [low, 0]) / [1 - low, 1])))
+        if np.ptp(outline[:, 1]) >= _SMALLEST_NAMED:
+            labels.append(Label("chip beside", 0, middle, groups.names[code]))
+    shapes.append(Shape("line dashed", INK, _path([(across(mean), 0), (across(mean), 1)])))
+    return Chart(shapes, labels)
+
+
+def heat_chart(shares: Floats, groups: Groups) -> Chart:
+    """Draw a co-association matrix, edged with the colors of its rows."""
+    n, shapes, labels = len(shares), [], []
+    for code, start, end in groups.runs():
+        a, b = start / n, end / n
+        edges = _box(-0.03, -0.008, a, b) + _box(a, b, 1.008, 1.03)
+        shapes.append(Shape("area", groups.color(code), edges))
+        if b - a >= _SMALLEST_NAMED:
+            labels.append(Label("chip beside", -0.02, (a + b) / 2, groups.names[code]))
+    return Chart(shapes, labels, base64.b64encode(_png(shares)).decode())
+
+
+def split_chart(levels: Mapping[int, Integers], groups: Groups) -> Chart:
+    """Draw a bar of clusters for each count, and ribbons along which the rows pass between them."""
+    n, colors = len(groups.codes), groups.codes + 1
+    ranks, above = [], colors
+    for labels in levels.values():  # a cluster goes under the mean place of its rows
+        labels = np.unique(labels, return_inverse=True)[1]
+        means = np.bincount(labels, above) / np.bincount(labels)
+        above = means.argsort(kind="stable").argsort()[labels]
+        ranks.append(above)
+
+    def spans(own: Integers, color: Integers, other: Integers, sizes: Integers) -> Floats:
+        order, widths = np.lexsort([other, color, own]), sizes / n * (1 - _LEVEL_GAPS)
+        ends = widths[order].cumsum()[order.argsort()] + own * _LEVEL_GAPS / max(own.max(), 1)
+        return np.c_[ends - widths, ends].astype(float)
+
+    paths: dict[tuple[str, int], list[str]] = {}
+    step = 1 / (len(ranks) - 0.7)
+    bar = 0.3 * step
+    for i, (upper, lower) in enumerate(pairwise(ranks)):
+        (a, c, b), sizes = np.unique([upper, colors, lower], axis=1, return_counts=True)
+        tops, bottoms = spans(a, c, b, sizes), spans(b, c, a, sizes)
+        for j in np.flatnonzero(sizes >= _THINNEST_RIBBON * n):
+            ribbon = _ribbon(tops[j], bottoms[j], i * step + bar, (i + 1) * step)
+            paths.setdefault(("area faint", c[j] - 1), []).append(ribbon)
+    for i, level in enumerate(ranks):
+        (a, c), sizes = np.unique([level, colors], axis=1, return_counts=True)
+        for color, (left, right) in zip(c, spans(a, c, a, sizes), strict=True):
+            box = _box(left, right, i * step, i * step + bar)
+            paths.setdefault(("area", color - 1), []).append(box)
+    k = int(colors.max())
+    return Chart(
+        [
+            Shape(kind, groups.color(code) if k > 1 else GRAY, "".join(parts))
+            for (kind, code), parts in paths.items()
+        ],
+        [
+            Label("beside chosen" if count == k else "beside", 0, i * step + bar / 2, count)
+            for i, count in enumerate(levels)
+        ],
+    )
+
+
+def _on_grid(points: Floats | Sequence[Sequence[float]]) -> Integers:
+    return np.rint(np.multiply(points, _GRID)).astype(np.int64)
+
+
+def _path(points: Floats | Sequence[Sequence[float]]) -> str:
+    return "M" + " ".join(map(str, _on_grid(points).ravel().tolist()))
+
+
+def _box(left: float, right: float, top: float, bottom: float) -> str:
+    return _path([(left, top), (right, top), (right, bottom), (left, bottom)]) + "z"
+
+
+def _ribbon(top: Floats, bottom: Floats, start: float, end: float) -> str:
+    (a, b), (c, d), (y, z) = _on_grid(np.array([top, bottom, (start, end)])).tolist()
+    m = (y + z) // 2
+    return f"M{a} {y}C{a} {m} {c} {m} {c} {z}H{d}C{d} {m} {b} {m} {b} {y}z"
+
+
+def _png(shares: Floats) -> bytes:
+    """Encode shares from 0 to 1 as an image that runs from white to ink."""
+
+    def chunk(body: bytes) -> bytes:
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    ramp = np.linspace([255] * 3, list(bytes.fromhex(INK[1:])), 64).astype(np.uint8)
+    lines = np.pad(np.rint(63 * shares).astype(np.uint8), [(0, 0), (1, 0)])  # filter 0 comes first
+    chunks = [
+        b"IHDR" + struct.pack(">IIBBBBB", len(shares), len(shares), 8, 3, 0, 0, 0),
+        b"PLTE" + ramp.tobytes(),
+        b"IDAT" + zlib.compress(lines.tobytes()),
+        b"IEND",
+    ]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
