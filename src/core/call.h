@@ -41,6 +41,20 @@ static inline bool veche_check_pointer(veche_call *call, const void *pointer, co
 /* Says that the work ahead takes the call's progress from `from` to `to`, both within [0, 1]. */
 void veche_stage(veche_call *call, double from, double to);
 
+/* For shared code, which divides whatever stage its caller has set. */
+typedef struct {
+    double from, to;
+} veche_span;
+
+static inline veche_span veche_current_stage(const veche_call *call) {
+    return (veche_span){call->stage_from, call->stage_to};
+}
+
+static inline void veche_substage(veche_call *call, veche_span whole, double from, double to) {
+    const double length = whole.to - whole.from;
+    veche_stage(call, whole.from + from * length, whole.from + to * length);
+}
+
 /* Reports that `fraction` of the stage is done; false if the call was cancelled or has failed.
  * Costs about 30 ns. Parallel loops poll by themselves; serial ones must, at least every 20 ms. */
 bool veche_poll(veche_call *call, double fraction);

@@ -46,12 +46,12 @@ typedef struct {
 } walk_stack;
 
 typedef struct {
-    const veche_kd_tree *tree;
-    const veche_formula *formula;
-    const vec *queries;      /* strips, as the tile engine packs them */
     vec limit[TILE_STRIPS];  /* a query wants what is at or below this; lower it as the walk goes */
     ivec label[TILE_STRIPS]; /* and nothing from a node with this label, unless shape.ward */
     vec share[TILE_STRIPS], slack[TILE_STRIPS];
+    const veche_kd_tree *tree;
+    const veche_formula *formula;
+    const vec *queries;      /* strips, as the tile engine packs them */
     const real *node_shares; /* the greatest in each node; NaN shuts the node */
     walk_stack *stack;
     int64_t depth;

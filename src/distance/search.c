@@ -89,11 +89,14 @@ bool veche_make_search(veche_call *call, const veche_space *space, int64_t k,
                              .queries.matrix = &space->queries,
                              .batch = narrow ? kernels->narrow_batch : kernels->wide_batch,
                              .k = k};
+    const veche_span stage = veche_current_stage(call);
+    veche_substage(call, stage, 0, 0);
     const bool ready = by_tree ? plant_trees(call, exponent, same_rows, search)
                                : keep_order(call, &search->targets) &&
                                      (same_rows || keep_order(call, &search->queries));
     if (same_rows)
         search->queries = search->targets;
+    veche_substage(call, stage, 0, 1);
     return ready;
 }
 

@@ -177,7 +177,10 @@ INLINE void start_lists(walk_shape shape, const veche_search *search, const vech
 INLINE void walk_tree(walk_shape shape, const veche_search *search, const veche_batch *batch,
                       workspace *work) {
     const veche_kd_tree *queries = &search->queries.tree;
-    kd_walk walk = {&search->targets.tree, &search->formula, work->queries, .stack = &work->stack};
+    kd_walk walk = {.tree = &search->targets.tree,
+                    .formula = &search->formula,
+                    .queries = work->queries,
+                    .stack = &work->stack};
     gather_queries(shape, queries->columns, 1, queries->stride, batch->slots, batch->count,
                    work->queries);
     start_lists(shape, search, batch, work, &walk);

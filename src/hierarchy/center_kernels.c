@@ -32,7 +32,9 @@ INLINE void start_search(walk_shape shape, const veche_centers *set, const int32
     search->set = set;
     search->residues = work->queries + shape.strips * shape.d;
     kd_walk *walk = &search->walk;
-    *walk = (kd_walk){&set->tree, .queries = work->queries, .node_shares = set->node_shares,
+    *walk = (kd_walk){.tree = &set->tree,
+                      .queries = work->queries,
+                      .node_shares = set->node_shares,
                       .stack = &work->stack};
     UNROLL
     for (int s = 0; s < shape.strips; s++) {
@@ -150,7 +152,8 @@ INLINE void offer_run(walk_shape shape, partner_search *search, int64_t begin) {
             const vec shares = vec_load(set->shares + begin + s * LANES);
             passed |= passes_screen(&search->walk, 0, folds[s], shares) << (s * LANES);
         }
-        if (!(left &= passed))
+        left &= passed;
+        if (!left)
             return;
         double values[RUN_SLOTS], least = INFINITY;
         memcpy(values, folds, sizeof values);

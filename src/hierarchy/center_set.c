@@ -57,9 +57,11 @@ static bool rebuild(veche_call *call, veche_centers *set, const int32_t *names) 
 
 bool veche_tidy_centers(veche_call *call, veche_centers *set) {
     veche_kd_tree *tree = &set->tree;
+    const double merged = 1 - (double)set->n_clusters / (double)set->n_rows;
+    veche_substage(call, set->stage, merged, merged);
     const int64_t most_empty = tree->n / (tree->d <= VECHE_KD_FEW_COLUMNS ? 3 : 8);
     if (tree->n - set->n_clusters <= most_empty || tree->n <= tree->leaf_size)
-        return veche_poll(call, 1 - (double)set->n_clusters / (double)set->n_rows);
+        return veche_poll(call, 0);
     int32_t *names = veche_alloc(call, tree->n, sizeof *names);
     if (!names)
         return false;
@@ -101,8 +103,13 @@ bool veche_make_centers(veche_call *call, const veche_matrix *x, const double *w
     if (!veche_check_matrix(call, x, "X", 0, &extent))
         return false;
     const double scale = exp2(fmin(TOP_EXPONENT - logb(extent.largest), MOST_SHIFT));
-    *set = (veche_centers){rule, .n_rows = n, .n_clusters = n, .length_unit = 1 / scale,
-                           .merges = merges};
+    *set = (veche_centers){rule,
+                           .n_rows = n,
+                           .n_clusters = n,
+                           .length_unit = 1 / scale,
+                           .merges = merges,
+                           .stage = veche_current_stage(call)};
+    veche_substage(call, set->stage, 0, 0);
     /* A single query passes over a leaf sooner than a batch does, but pays as much for a box. */
     const int64_t leaf_size =
         veche_kd_leaf_size(d) * (rule == VECHE_CENTERS_WARD || d <= VECHE_KD_FEW_COLUMNS ? 1 : 4);

@@ -39,6 +39,7 @@ typedef struct {
     int64_t slots_met;                    /* by the last single search */
     char *scratch;                        /* for each part of a single search */
     veche_merge *merges;
+    veche_span stage;
 } veche_centers;
 
 bool veche_make_centers(veche_call *call, const veche_matrix *x, const double *weights,
@@ -63,7 +64,7 @@ bool veche_renew_partner(veche_call *call, veche_centers *set, int32_t name);
 /* Merges a cluster with its partner, records that, and returns the new name. */
 int32_t veche_merge_with_partner(veche_centers *set, int32_t name);
 
-/* Polls, and once enough slots are empty rebuilds the tree, which moves the clusters. */
+/* Reports progress, and once enough slots are empty rebuilds the tree, which moves the clusters. */
 bool veche_tidy_centers(veche_call *call, veche_centers *set);
 
 /* What a search of some of the slots found. */

@@ -259,6 +259,8 @@ bool veche_spanning_tree(veche_call *call, const veche_space *space, veche_merge
     veche_space own = *space;
     own.queries = own.targets;
     forest self = {.n = n, .n_roots = n, .largest = NONE, .edges = edges};
+    const veche_span stage = veche_current_stage(call);
+    veche_substage(call, stage, 0, 0.5);
     if (!start_forest(call, &own, &self))
         return false;
     while (veche_parallel(call, veche_loop_of(self.n_roots, 5), hook_chunk, &self)) {
@@ -268,6 +270,8 @@ bool veche_spanning_tree(veche_call *call, const veche_space *space, veche_merge
                 edges[self.roots[0]] = self.last_edge;
             break;
         }
+        const double done = 1 - 0.5 * log((double)self.n_roots) / log((double)n);
+        veche_substage(call, stage, done, done);
         veche_parallel(call, veche_loop_of(n, 0.5), rename_chunk, &self);
         veche_parallel(call, veche_loop_of(n, 3), advance_chunk, &self);
         search_where_needed(call, &self);

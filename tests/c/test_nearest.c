@@ -45,5 +45,6 @@ int main(void) {
 
     test_against_cdist(701, 2, 5);
     test_against_cdist(701, 19, 300);
+    test_against_cdist(1101, 27, 3);
     return 0;
 }

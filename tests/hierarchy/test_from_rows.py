@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy as scipy_hierarchy
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 from hierarchy.test_linkage import assert_merges_closest, assert_same_tree, chain, grid
 from support import assert_cancels, blobs
@@ -65,6 +65,18 @@ def test_equals_scipy(table, method):
 )
 def test_ties_give_a_valid_tree(X, method):
     assert_merges_closest(linkage(X, method), pdist(X), method)
+
+
+def test_ties_among_centers_go_to_the_lowest_owner():
+    X = np.random.default_rng(0).permutation(grid(13))  # midpoints of these round nothing
+    centers, n = dict(enumerate(X)), len(X)
+    for step, row in enumerate(linkage(X, "median")):
+        names, points = np.array(list(centers)), np.array(list(centers.values()))
+        owned = (np.maximum(names, n)[:, None] > names) & (names[:, None] != names)
+        squares = np.where(owned, cdist(points, points, "sqeuclidean"), np.inf)
+        a, b = sorted(names[list(divmod(squares.argmin(), len(names)))])
+        assert (a, b) == (row[0], row[1])
+        centers[n + step] = (centers.pop(a) + centers.pop(b)) / 2
 
 
 @settings(max_examples=20)
