@@ -1,6 +1,6 @@
 """Linear assignment."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from typing import Any
@@ -10,18 +10,18 @@ import numpy as np
 from bench.job import Draw, Entrant, Job, close
 
 
+LAPJV = ("lapcpp", "laprust")
+
+
 def costs(kind: str, n_problems: int, n: int, draw: Draw) -> np.ndarray:
-    """Return a batch of square problems, or one matrix if `n_problems` is 1."""
+    """Return a batch of square problems."""
     n = draw.size(n)
-    shape = (n_problems, n, n)
     if kind == "geometric":
         points = draw.rng.random((2, n_problems, n)) + 1j * draw.rng.random((2, n_problems, n))
-        batch = np.abs(points[0, :, :, None] - points[1, :, None, :])
-    elif kind == "tied":
-        batch = draw.rng.integers(100 if n > 1000 else 10, size=shape).astype(float)
-    else:
-        batch = draw.rng.random(shape)
-    return batch[0] if n_problems == 1 else batch
+        return np.abs(points[0, :, :, None] - points[1, :, None, :])
+    if kind == "tied":
+        return draw.rng.integers(100 if n > 1000 else 10, size=(n_problems, n, n)).astype(float)
+    return draw.rng.random((n_problems, n, n))
 
 
 def totals(cost: np.ndarray, cols: Any) -> np.ndarray:
@@ -29,44 +29,29 @@ def totals(cost: np.ndarray, cols: Any) -> np.ndarray:
     return np.take_along_axis(cost, np.asarray(cols)[..., None], axis=-1).sum(axis=(-2, -1))
 
 
-def columns(pairs: Any) -> Any:
-    """Return the columns of a (rows, columns) pair."""
-    return pairs[1]
-
-
-def single_peers() -> Iterator[Entrant]:
-    """Yield the solvers of one problem, SciPy's first."""
-    yield Entrant(
-        "scipy", "scipy.optimize", lambda m, c: m.linear_sum_assignment(c), answer=columns
-    )
-    for name in "lapcpp", "laprust":
-        yield Entrant(name, name, lambda m, c: m.lapjv(c, return_cost=False), answer=columns)
-
-
-def batch_peers() -> Iterator[Entrant]:
-    """Yield the solvers of a batch."""
-    yield Entrant(
-        "scipy", "scipy.optimize", lambda m, batch: [m.linear_sum_assignment(c)[1] for c in batch]
-    )
-    for name in "lapcpp", "laprust":
-        yield Entrant(name, name, lambda m, c: m.lapjv_batch(c, return_cost=False), answer=columns)
+def solve_each(solve: Callable[[Any, np.ndarray], Any], module: Any, batch: np.ndarray) -> Any:
+    """Return the columns of each problem, by one call apiece."""
+    return [solve(module, cost)[1] for cost in batch]
 
 
 def jobs() -> Iterator[Job]:
-    """Yield the jobs."""
-    ours = Entrant(
-        "veche", "veche.assignment", lambda m, c: m.linear_sum_assignment(c), answer=columns
-    )
-    singles, agree = list(single_peers()), close(1e-12)
-    for kind, n in product(("uniform", "geometric", "tied"), (200, 2000)):
-        yield Job(
-            f"assignment {kind} {n}", 2, partial(costs, kind, 1, n), ours, singles, totals, agree
-        )
+    """Yield the jobs. Calls go over different matrices, since a CPU learns the branches of one."""
+    as_scipy = partial(solve_each, lambda m, cost: m.linear_sum_assignment(cost))
+    as_lapjv = partial(solve_each, lambda m, cost: m.lapjv(cost, return_cost=False))
+    ours = Entrant("veche", "veche.assignment", as_scipy)
+    scipy = Entrant("scipy", "scipy.optimize", as_scipy)
+    singles = [scipy, *(Entrant(name, name, as_lapjv) for name in LAPJV)]
+    our_batch = Entrant("veche", "veche.assignment", lambda m, c: m.linear_sum_assignment(c)[1])
+    batches = [
+        scipy,
+        *(Entrant(n, n, lambda m, c: m.lapjv_batch(c, return_cost=False)[1]) for n in LAPJV),
+    ]
+    job = partial(Job, digest=totals, agree=close(1e-12))
     for kind in "uniform", "geometric", "tied":
+        yield job(f"assignment {kind} 200, 20 calls", 2, partial(costs, kind, 20, 200), ours, singles)
+        yield job(f"assignment {kind} 2000", 2, partial(costs, kind, 1, 2000), ours, singles)
         data = partial(costs, kind, 10000, 10)
-        yield Job(
-            f"assignment {kind} 10000 of 10", 2, data, ours, list(batch_peers()), totals, agree
-        )
+        yield job(f"assignment {kind} 10, batch of 10000", 2, data, our_batch, batches)
     for n in 3, 10:
-        data = partial(costs, "uniform", 1, n)
-        yield Job(f"assignment uniform {n} tiny", 1, data, ours, singles[:1], totals, agree)
+        data = partial(costs, "uniform", 1000, n)
+        yield job(f"assignment uniform {n}, 1000 calls", 1, data, ours, [scipy])

@@ -7,14 +7,7 @@
 #include "assignment/large.h"
 #include "core/team.h"
 
-enum {
-    N_ARRAYS = 8,
-    TILE = 16,
-    LARGE_ROWS = 64,
-    LARGE_COLS = 700,
-    STRIPE = 1024,
-    MOST_STRIPES = 256
-};
+enum { N_ARRAYS = 8, TILE = 16, TIE_ROWS = 32, LARGE_ROWS = 64, LARGE_COLS = 700, STRIPE = 1024, MOST_STRIPES = 256 };
 
 /* Sums of costs below this cannot overflow; larger ones are scaled down. */
 static const double SAFE_MAGNITUDE = 0x1p980;
@@ -80,12 +73,9 @@ static bool start_from_survey(const veche_matching *m) {
         if (m->rows < m->cols) {
             m->price[j] = 0;
         } else if (m->price[j] == INFINITY) {
-            return false;
-        } else if (m->col_of_row[row] < 0) {
-            m->col_of_row[row] = j;
-            m->row_of_col[j] = row;
-        }
-    }
+            return false; } else if (m->col_of_row[row] < 0) { m->col_of_row[row] = j; m->row_of_col[j] = row; } }
+    if (m->rows == m->cols && m->rows >= TIE_ROWS)
+        veche_paths_kernels_float64()->take_ties(m);
     return true;
 }
 

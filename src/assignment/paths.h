@@ -60,6 +60,9 @@ typedef struct {
      * it. Returns the largest finite magnitude, or infinity if a cost is NaN or minus infinity. */
     double (*survey)(const veche_matching *matching, int64_t begin, int64_t end);
 
+    /* After the survey of a square problem, assigns rows that tie for a free column. */
+    void (*take_ties)(const veche_matching *matching);
+
     /* Assigns a free row along a shortest augmenting path. */
     veche_path (*augment)(const veche_matching *matching, int64_t row);
 

@@ -12,33 +12,51 @@ INLINE vec net_costs(const veche_matching *m, int64_t row, int64_t col) {
     return load_costs(m, row, col) - vec_load(m->price + col);
 }
 
-static double survey(const veche_matching *matching, int64_t begin, int64_t end) {
-    const veche_matching m = *matching;
-    const vec infinite = vec_splat(INFINITY);
-    vec largest = {0};
-    unsigned valid = ~0U;
+typedef struct {
+    vec largest;
+    unsigned valid;
+} extent;
+
+INLINE void survey_rows(const veche_matching *m, int64_t top, int n_rows, int64_t begin, int64_t end,
+                        extent *seen) {
     for (int64_t j = begin; j < end; j += LANES) {
-        vec_store(m.price + j, vec_select(ivec_iota() + j < m.cols, infinite, -infinite));
-        ivec_store(m.reached_from + j, ivec_splat(0));
-    }
-    for (int64_t i = 0; i < m.rows; i++)
-        for (int64_t j = begin; j < end; j += LANES) {
-            const vec cost = load_costs(&m, i, j), least = vec_load(m.price + j);
-            valid &= vec_at_most(vec_splat(-REAL_MAX), cost);
-            largest =
-                vec_max_abs(largest, (vec)ivec_if_less(cost, infinite, (ivec)cost, ivec_splat(0)));
-            vec_store(m.price + j, vec_min(cost, least));
-            ivec_store(m.reached_from + j,
-                       ivec_if_less(cost, least, ivec_splat(i), ivec_load(m.reached_from + j)));
+        vec least = vec_load(m->price + j);
+        ivec where = ivec_load(m->reached_from + j);
+        UNROLL
+        for (int r = 0; r < n_rows; r++) {
+            const vec cost = load_costs(m, top + r, j);
+            const vec finite = (vec)ivec_if_less(cost, vec_splat(INFINITY), (ivec)cost, ivec_splat(0));
+            seen->valid &= vec_at_most(vec_splat(-REAL_MAX), cost);
+            seen->largest = vec_max_abs(seen->largest, finite);
+            where = ivec_if_less(cost, least, ivec_splat(top + r), where);
+            least = vec_min(cost, least);
         }
-    return valid == ALL_LANES ? vec_greatest(largest) : INFINITY;
+        vec_store(m->price + j, least);
+        ivec_store(m->reached_from + j, where);
+    }
 }
 
-/* The least distance that each lane has met. */
+static double survey(const veche_matching *matching, int64_t begin, int64_t end) {
+    const veche_matching m = *matching;
+    extent seen = {.valid = ALL_LANES};
+    for (int64_t j = begin; j < end; j += LANES) {
+        vec_store(m.price + j,
+                  vec_select(ivec_iota() + j < m.cols, vec_splat(INFINITY), vec_splat(-INFINITY)));
+        ivec_store(m.reached_from + j, ivec_splat(0));
+    }
+    int64_t row = 0;
+    for (; row + 4 <= m.rows; row += 4)
+        survey_rows(&m, row, 4, begin, end, &seen);
+    for (; row < m.rows; row++)
+        survey_rows(&m, row, 1, begin, end, &seen);
+    return seen.valid == ALL_LANES ? vec_greatest(seen.largest) : INFINITY;
+}
+
+/* The least distance that each lane has met, and its column. */
 typedef struct {
-    vec any, free;
-    ivec col; /* of `any` */
-} nearest_columns;
+    vec distance;
+    ivec col;
+} lane_least;
 
 /* Writes a whole vector, because the next load of it would stall on a store to one lane. */
 INLINE void set_lane(double *values, int64_t col, double value) {
@@ -47,63 +65,94 @@ INLINE void set_lane(double *values, int64_t col, double value) {
     vec_store(start, vec_select(here, vec_splat(value), vec_load(start)));
 }
 
-INLINE vec free_only(const veche_matching *m, int64_t col, vec distance) {
-    return vec_select(ivec_load(m->row_of_col + col) < 0, distance, vec_splat(INFINITY));
-}
-
-/* Shortens the columns' distances by the paths through a row. */
-INLINE nearest_columns scan(const veche_matching *m, int64_t row, double offset, bool is_first) {
-    nearest_columns nearest = {vec_splat(INFINITY), vec_splat(INFINITY), ivec_splat(0)};
-    ivec cols = ivec_iota();
-    for (int64_t j = 0; j < m->cols; j += LANES, cols += LANES) {
-        vec distance = net_costs(m, row, j);
-        ivec from = ivec_splat(row);
-        if (!is_first) {
-            const vec known = vec_load(m->distance + j);
-            distance += offset;
-            from = ivec_if_less(distance, known, from, ivec_load(m->reached_from + j));
-            distance = vec_min(distance, known);
-        }
-        vec_store(m->distance + j, distance);
-        ivec_store(m->reached_from + j, from);
-        nearest.col = ivec_if_less(distance, nearest.any, cols, nearest.col);
-        nearest.any = vec_min(nearest.any, distance);
-        nearest.free = vec_min(nearest.free, free_only(m, j, distance));
+INLINE void shorten(const veche_matching *m, vec distance, int64_t row, int64_t j, ivec cols,
+                    bool is_first, lane_least *nearest) {
+    ivec from = ivec_splat(row);
+    if (!is_first) {
+        const vec known = vec_load(m->distance + j);
+        from = ivec_if_less(distance, known, from, ivec_load(m->reached_from + j));
+        distance = vec_min(distance, known);
     }
-    return nearest;
+    vec_store(m->distance + j, distance);
+    ivec_store(m->reached_from + j, from);
+    nearest->col = ivec_if_less(distance, nearest->distance, cols, nearest->col);
+    nearest->distance = vec_min(nearest->distance, distance);
 }
 
-INLINE int64_t first_free_within(const veche_matching *m, double level) {
-    for (int64_t j = 0;; j += LANES) {
-        const unsigned found =
-            vec_at_most(free_only(m, j, vec_load(m->distance + j)), vec_splat(level));
+/* Shortens the columns' distances by the paths through a row. Returns a nearest column. */
+INLINE int64_t scan(const veche_matching *m, int64_t row, double offset, bool is_first,
+                    double *level) {
+    const double *costs = m->cost + row * m->cols;
+    lane_least nearest = {vec_splat(INFINITY), ivec_splat(0)};
+    ivec cols = ivec_iota();
+    int64_t j = 0;
+    for (; j + LANES <= m->cols; j += LANES, cols += LANES) {
+        const vec net = m->factor * vec_load(costs + j) - vec_load(m->price + j);
+        shorten(m, net + offset, row, j, cols, is_first, &nearest);
+    }
+    if (j < m->cols)
+        shorten(m, net_costs(m, row, j) + offset, row, j, cols, is_first, &nearest);
+    *level = vec_least(nearest.distance);
+    return nearest.col[__builtin_ctz(vec_at_most(nearest.distance, vec_splat(*level)))];
+}
+
+INLINE unsigned free_within(const veche_matching *m, int64_t j, vec distance, double level) {
+    return vec_at_most(distance, vec_splat(level)) & mask_bits(ivec_load(m->row_of_col + j) < 0);
+}
+
+/* The first free column at this distance, or else `col`. */
+INLINE int64_t prefer_free(const veche_matching *m, int64_t col, double level) {
+    for (int64_t j = 0; j < m->cols; j += LANES) {
+        const unsigned found = free_within(m, j, vec_load(m->distance + j), level);
         if (found)
             return j + __builtin_ctz(found);
     }
+    return col;
 }
 
-/* Dijkstra's method. Among equally near columns a free one wins, which keeps tied problems short.
- * A settled column is hidden behind an infinite price until the search ends. */
+/* Dijkstra's method. A settled column is hidden behind an infinite price until the search ends. */
 static veche_path augment(const veche_matching *matching, int64_t start) {
     const veche_matching m = *matching;
-    nearest_columns nearest = scan(&m, start, 0, true);
-    const double first_level = vec_least(nearest.any);
-    double level = first_level;
-    int64_t n_settled = 0;
-    while (!vec_at_most(nearest.free, vec_splat(level))) {
-        const int64_t col = nearest.col[__builtin_ctz(vec_at_most(nearest.any, vec_splat(level)))];
+    double level;
+    int64_t col = scan(&m, start, 0, true, &level), n_settled = 0;
+    const double first_level = level;
+    col = prefer_free(&m, col, level);
+    while (level < INFINITY && m.row_of_col[col] >= 0) {
         const int64_t row = m.row_of_col[col];
-        const double held = m.factor * m.cost[row * m.cols + col] - m.price[col];
+        const double held = m.factor * m.cost[row * m.cols + col] - m.price[col], before = level;
         m.settled[n_settled++] = (veche_settled){col, m.price[col], level};
         set_lane(m.price, col, -INFINITY);
         set_lane(m.distance, col, INFINITY);
-        nearest = scan(&m, row, level - held, false);
-        level = vec_least(nearest.any);
+        col = scan(&m, row, level - held, false, &level);
+        if (level == before) /* on a plateau of ties, one free column ends the search */
+            col = prefer_free(&m, col, level);
     }
     if (level == INFINITY)
         return (veche_path){level, n_settled + 1};
-    veche_take_path(&m, n_settled, first_free_within(&m, level), level);
+    veche_take_path(&m, n_settled, col, level);
     return (veche_path){level - first_level, n_settled + 1};
+}
+
+/* Right after the survey no net cost is below 0, so a row may take any free column that costs 0.
+ * A few misses in a row show that there are not many ties. */
+static void take_ties(const veche_matching *matching) {
+    const veche_matching m = *matching;
+    int64_t first_free = 0;
+    for (int64_t row = 0, misses = 0; row < m.rows && misses < 3; row++) {
+        if (m.col_of_row[row] >= 0)
+            continue;
+        while (m.row_of_col[first_free] >= 0)
+            first_free++;
+        misses++;
+        for (int64_t j = first_free & -LANES; j < m.cols && misses > 0; j += LANES) {
+            const unsigned found = free_within(&m, j, net_costs(&m, row, j), 0);
+            if (found) {
+                m.col_of_row[row] = j + __builtin_ctz(found);
+                m.row_of_col[m.col_of_row[row]] = row;
+                misses = 0;
+            }
+        }
+    }
 }
 
 enum { SLOTS = 16, RANK = 10 };
@@ -174,4 +223,4 @@ static int64_t find_shortcuts(const veche_matching *matching, int64_t row, doubl
     return count;
 }
 
-const veche_paths_kernels VECHE_KERNEL_TABLE(paths) = {survey, augment, shortlist, find_shortcuts};
+const veche_paths_kernels VECHE_KERNEL_TABLE(paths) = {survey, take_ties, augment, shortlist, find_shortcuts};

@@ -314,13 +314,13 @@ bool veche_group_alike(veche_call *call, const veche_ballots *ballots, int64_t n
     veche_ballots sample;
     veche_consensus_result run;
     fit whole;
-    if (!weights || !veche_sample_rows(call, ballots, 4 * n_groups, seed, &sample) ||
+    if (!weights || !veche_sample_rows(call, ballots, 6 * n_groups, seed, &sample) ||
         !make_fit(call, ballots, n_groups, weights, labels, &whole))
         return false;
     fit search = whole;
     search.ballots = &sample;
     const bool done = seed_centers(call, &search, veche_random_stream(seed, 1)) &&
-                      iterate(call, &whole, GROUPING_STEPS, &run);
+                      iterate(call, &search, GROUPING_STEPS, &run) && iterate(call, &whole, 1, &run);
     veche_release(call, mark);
     return done;
 }

@@ -110,7 +110,7 @@ static bool complete_options(veche_call *call, const veche_ballots *ballots,
     veche_ballots sample;
     veche_consensus_result trial = {
         .labels = labels, .agreement = veche_alloc(call, ballots->n_members, sizeof(double))};
-    if (!veche_sample_rows(call, ballots, TRIAL_ROWS, options->seed, &sample) ||
+    if (!veche_sample_rows(call, ballots, TRIAL_ROWS + 4 * options->n_clusters, options->seed, &sample) ||
         !veche_accumulate_evidence(call, &sample, options, &trial))
         return false;
     if (options->n_clusters == 0)
@@ -120,13 +120,15 @@ static bool complete_options(veche_call *call, const veche_ballots *ballots,
     if (options->method)
         return true;
 
+    const int64_t n_by_coassociation = trial.n_clusters;
     const double of_coassociation = approval(call, &sample, &trial);
-    trial.n_clusters = options->n_clusters;
-    if (!veche_synthesize(call, &sample, options, &trial))
+    int64_t *new_number = veche_alloc(call, options->n_clusters, sizeof *new_number);
+    if (!new_number || !veche_synthesize(call, &sample, options, &trial))
         return false;
-    options->method = approval(call, &sample, &trial) >= of_coassociation
-                          ? VECHE_CONSENSUS_SYNTHESIS
-                          : VECHE_CONSENSUS_COASSOCIATION;
+    trial.n_clusters = veche_renumber(labels, sample.n_rows, options->n_clusters, new_number);
+    const bool synthesis_wins =
+        trial.n_clusters >= n_by_coassociation && approval(call, &sample, &trial) >= of_coassociation;
+    options->method = synthesis_wins ? VECHE_CONSENSUS_SYNTHESIS : VECHE_CONSENSUS_COASSOCIATION;
     return call->status == VECHE_OK;
 }
 

@@ -6,7 +6,8 @@ enum {
     ROWS = VECTOR_REGISTERS / 4, /* gathered together, two vectors wide */
     /* Voters that take turns within a row. Successive rows often add to the same line, and one
      * voter alone would wait for its last store. */
-    TURNS = 5
+    TURNS = 10,
+ FEW_TURNS = 3
 };
 
 INLINE uint64_t narrow_as(const veche_member *member, int size, int64_t stride, int64_t begin,
@@ -118,6 +119,8 @@ INLINE void add_all(const veche_row_block *block, const int64_t *labels, bool by
     int64_t t = 0;
     for (; t + TURNS <= ballots->n_hard; t += TURNS)
         add_hard(block, labels, by_label, ballots->voters + t, TURNS);
+    for (; t + FEW_TURNS <= ballots->n_hard; t += FEW_TURNS)
+        add_hard(block, labels, by_label, ballots->voters + t, FEW_TURNS);
     for (; t < ballots->n_hard; t++)
         add_hard(block, labels, by_label, ballots->voters + t, 1);
     for (; t < ballots->n_voters; t++)

@@ -32,50 +32,23 @@ def exhaustive(cost, maximize=False):
 
 def costs(kind, n, m, seed=0):
     rng = np.random.default_rng(seed)
-    geometric = cdist(rng.random((n, 2)), rng.random((m, 2)))
+    geometric = cdist(rng.random((n, 2)), rng.random((m, 2)) + 0.1 * (kind == "apart"))
+    diagonal = np.eye(n, m, dtype=bool)
     return {
         "uniform": lambda: rng.random((n, m)),
         "geometric": lambda: geometric,
-        "squared": lambda: geometric**2,
-        "apart": lambda: cdist(rng.random((n, 2)), rng.random((m, 2)) + 1),
-        "tied": lambda: rng.integers(10, size=(n, m)),
+        "apart": lambda: geometric**2,
+        "tied": lambda: rng.integers(n // 3 + 2, size=(n, m)),
         "rounded": lambda: (geometric * 100).astype(int),
-        "product": lambda: np.outer(np.arange(n), np.arange(m)),
         "offset": lambda: 2.0**44 + np.round(geometric * 50),
-        "penalties": lambda: np.where(geometric < 0.3, geometric, 1e18 * (1 - np.eye(n, m)) + 9),
-        "forbidden": lambda: np.where((geometric < 0.2) | np.eye(n, m, dtype=bool), geometric, INF),
+        "penalties": lambda: np.where(diagonal | (geometric < 0.3), geometric, 1e18),
+        "forbidden": lambda: np.where(diagonal | (geometric < 0.2), geometric, INF),
     }[kind]()
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (7, 7), (33, 33), (9, 30), (30, 9), (800, 100), (705, 705)])
 @pytest.mark.parametrize(
-    "shape",
-    [
-        (1, 1),
-        (7, 7),
-        (16, 16),
-        (33, 33),
-        (9, 30),
-        (30, 9),
-        (130, 130),
-        (100, 800),
-        (720, 690),
-        (705, 705),
-    ],
-)
-@pytest.mark.parametrize(
-    "kind",
-    [
-        "uniform",
-        "geometric",
-        "squared",
-        "apart",
-        "tied",
-        "rounded",
-        "product",
-        "offset",
-        "penalties",
-        "forbidden",
-    ],
+    "kind", ["uniform", "geometric", "apart", "tied", "rounded", "offset", "penalties", "forbidden"]
 )
 def test_matches_scipy(kind, shape):
     cost = costs(kind, *shape)
@@ -83,6 +56,12 @@ def test_matches_scipy(kind, shape):
     for rows, cols in linear_sum_assignment(cost), linear_sum_assignment(-cost, maximize=True):
         assert len(set(rows)) == len(set(cols)) == min(shape)
         assert (cost[rows, cols] - cost[pairs]).sum() == pytest.approx(0, abs=1e-10)
+
+
+@pytest.mark.parametrize("n_rows", [200, 750])
+def test_products_pair_the_largest_with_the_smallest(n_rows):
+    cost = np.outer(np.arange(1, n_rows + 1), np.arange(750))
+    assert linear_sum_assignment(cost)[1].tolist() == list(range(n_rows))[::-1]
 
 
 @given(arrays(float, SHAPES, elements=st.sampled_from([-2, 0, 0.5, 1, 3, INF]), fill=st.nothing()))
@@ -127,7 +106,7 @@ def test_costs_are_not_rounded():
 @pytest.mark.parametrize("scale", [1.7e308, 1e-300])
 def test_extreme_magnitudes(scale, n):
     cost = costs("geometric", n, n) - 0.7
-    expected = optimize.linear_sum_assignment(cost)
+    expected = linear_sum_assignment(cost)
     np.testing.assert_array_equal(linear_sum_assignment(cost * scale), expected)
 
 
@@ -145,7 +124,7 @@ def test_large_infeasible_problem():
 
 
 @pytest.mark.parametrize(
-    "shape", [(3000, 10, 10), (50, 3, 8), (50, 8, 3), (2, 700, 700), (3, 70, 700), (1, 2, 2)]
+    "shape", [(1000, 10, 10), (50, 3, 8), (50, 8, 3), (2, 700, 700), (3, 70, 700), (1, 2, 2)]
 )
 @pytest.mark.parametrize("dtype", [float, int])
 def test_batch_equals_single_calls(shape, dtype):

@@ -1,7 +1,9 @@
 # Tests of the public API, which link the shared library as an application does.
 foreach name : [
+  'assignment',
   'classical',
   'centers',
+  'committee',
   'distance',
   'latent',
   'graph',
@@ -15,6 +17,8 @@ foreach name : [
 ]
   test(name, executable('test_' + name, f'test_@name@.c', dependencies: veche_dep))
 endforeach
+
+test('example', executable('committee', '../../examples/committee.c', dependencies: veche_dep))
 
 # Tests of internals, which only the static library exposes.
 foreach name : [

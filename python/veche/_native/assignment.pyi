@@ -1,9 +1,11 @@
-from veche._typing import Floats, Integers, Progress
+from numpy.typing import ArrayLike
 
-def solve(
-    cost: Floats | Integers,
-    is_integer: bool,
-    maximize: bool,
-    n_threads: int | None,
-    progress: Progress,
+from veche._typing import Integers, Progress
+
+def linear_sum_assignment(
+    cost_matrix: ArrayLike,
+    maximize: bool = False,
+    *,
+    n_threads: int | None = None,
+    progress: Progress = None,
 ) -> tuple[Integers, Integers]: ...

@@ -1,10 +1,12 @@
+"""A small problem takes less time than a Python call, so the public function is compiled."""
+
 from libc.stdint cimport int64_t
 
-from veche._native.core cimport (
-    Call, doubles, integers, integers_out, start, veche_context, veche_status
-)
+from veche._native.core cimport Call, start, veche_context, veche_status
 
-from numpy import empty, int64
+import numpy as np
+
+from veche._inputs import FLOAT64, as_array, as_reals
 
 
 cdef extern from "veche/assignment.h" nogil:
@@ -20,29 +22,109 @@ cdef extern from "veche/assignment.h" nogil:
     )
 
 
-cdef object new_array = empty
-cdef object INDEX = int64(0).dtype
+cdef extern from *:
+    """
+    /* The start of every NumPy array, which its binary interface fixes. Asking an array for its
+     * buffer would cost more than solving a small problem. */
+    typedef struct {
+        PyObject_HEAD
+        void *data;
+        int ndim;
+        Py_ssize_t *shape, *strides;
+        PyObject *base, *dtype;
+        int flags;
+    } array_head;
+    enum { CONTIGUOUS_AND_ALIGNED = 0x101 };
+    """
+    ctypedef struct array_head:
+        void *data
+        int ndim
+        Py_ssize_t *shape
+        void *dtype
+        int flags
+
+    int CONTIGUOUS_AND_ALIGNED
 
 
-def solve(cost, bint is_integer, bint maximize, n_threads, progress):
+cdef object ndarray = np.ndarray, empty = np.empty
+cdef object float64 = FLOAT64, int64 = np.dtype(np.int64)
+
+
+cdef inline array_head *head(object array):
+    return <array_head *><void *>array
+
+
+cdef object as_costs(values):
+    """Return contiguous int64 for integers, and otherwise float64."""
+    cost = as_array(values, "cost_matrix")
+    if cost.dtype.kind not in "iu" or (hasattr(values, "filled") and values.mask.any()):
+        return as_reals(values, "cost_matrix", float64)
+    if cost.dtype.kind == "u" and cost.dtype.itemsize == 8:
+        cost = cost ^ np.uint64(1 << 63)  # lowers every cost alike, into the range of int64
+    return np.require(cost, int64, "CA")
+
+
+def linear_sum_assignment(cost_matrix, bint maximize=False, *, n_threads=None, progress=None):
+    """Pair rows with columns, each at most once, at the least total cost.
+
+    Parameters
+    ----------
+    cost_matrix : array-like of shape (n, m) or (n_problems, n, m)
+        The cost of each pair. ``inf`` (``-inf`` when maximizing) forbids a pair. Integers are
+        solved exactly at any magnitude. A 3-D array is a batch of problems.
+    maximize : bool, default False
+        Seek the greatest total instead.
+    n_threads : int, optional
+        The threads that share a batch. By default, every CPU that the process may use.
+    progress : bool or callable, optional
+        True shows a bar; a callable receives the share of the work done.
+
+    Returns
+    -------
+    rows, cols : ndarray of shape (min(n, m),) or (n_problems, min(n, m))
+        The pairs, in rising order of row.
+
+    Raises
+    ------
+    ValueError
+        If a cost is NaN or masked, or if every assignment has a forbidden pair.
+
+    Examples
+    --------
+    >>> linear_sum_assignment([[4, 1, 3], [2, 0, 5], [3, 2, 2]])
+    (array([0, 1, 2]), array([1, 0, 2]))
+    """
     cdef Call call = start(n_threads, progress)
-    cdef tuple shape = cost.shape
-    cdef bint is_batch = len(shape) == 3
     cdef veche_costs costs
-    costs.n_problems = shape[0] if is_batch else 1
-    costs.rows = shape[is_batch]
-    costs.cols = shape[is_batch + 1]
-    costs.is_integer = is_integer
-    if is_integer:
-        costs.data = integers(cost, -1)
+    cost = cost_matrix
+    if (
+        type(cost) is ndarray
+        and head(cost).flags & CONTIGUOUS_AND_ALIGNED == CONTIGUOUS_AND_ALIGNED
+        and (head(cost).dtype == <void *>float64 or head(cost).dtype == <void *>int64)
+    ):
+        costs.is_integer = head(cost).dtype == <void *>int64
     else:
-        costs.data = doubles(cost, -1)
-    cdef object n_pairs = min(costs.rows, costs.cols)
-    pairs = (shape[0], n_pairs) if is_batch else n_pairs
-    rows, cols = new_array(pairs, INDEX), new_array(pairs, INDEX)
-    cdef int64_t *c_rows = integers_out(rows, -1)
-    cdef int64_t *c_cols = integers_out(cols, -1)
-    with nogil:
+        cost = as_costs(cost)
+        costs.is_integer = cost.dtype.kind == "i"
+    cdef int ndim = head(cost).ndim
+    if not 2 <= ndim <= 3:
+        raise ValueError(
+            f"cost_matrix must be a matrix (2-D) or a batch of them (3-D), not {ndim}-D"
+        )
+    costs.data = head(cost).data
+    costs.n_problems = head(cost).shape[0] if ndim == 3 else 1
+    costs.rows = head(cost).shape[ndim - 2]
+    costs.cols = head(cost).shape[ndim - 1]
+
+    cdef object shape = min(costs.rows, costs.cols)
+    rows = empty((costs.n_problems, shape) if ndim == 3 else shape, int64)
+    cols = empty((costs.n_problems, shape) if ndim == 3 else shape, int64)
+    cdef int64_t *c_rows = <int64_t *>head(rows).data
+    cdef int64_t *c_cols = <int64_t *>head(cols).data
+    if costs.n_problems * costs.rows * costs.cols < 1000:  # not worth releasing the GIL
         status = veche_linear_sum_assignment(&call.context, &costs, maximize, c_rows, c_cols)
+    else:
+        with nogil:
+            status = veche_linear_sum_assignment(&call.context, &costs, maximize, c_rows, c_cols)
     call.finish(status)
     return rows, cols
