@@ -91,12 +91,15 @@ static double *find_medians(veche_call *call, const veche_lloyd *lloyd, const do
         return NULL;
     for (int64_t i = 0; i < rows->count; i++)
         labels[i] = lloyd->labels[i];
-    if (!veche_group_rows(call, labels, rows->count, k, &job.groups))
+    if (!veche_poll(call, 0) || !veche_group_rows(call, labels, rows->count, k, &job.groups) ||
+        !veche_poll(call, 0))
         return NULL;
     for (int64_t c = 0; c < k; c++)
         largest = veche_max(largest, job.groups.starts[c + 1] - job.groups.starts[c]);
     veche_loop loop = veche_loop_of(k * rows->cols, 5 * (double)rows->count / (double)k);
-    loop.grain = veche_max(loop.grain, veche_min(rows->cols, 8)); /* columns of one cache line */
+    if (largest <
+        1 << 18) /* a chunk takes the columns of a cache line, unless that delays a cancel */
+        loop.grain = veche_max(loop.grain, veche_min(rows->cols, 8));
     loop.scratch_size = 2 * (largest + VECHE_MEDIAN_SLACK) * (int64_t)sizeof(double);
     return veche_parallel(call, loop, median_chunk, &job) ? job.medians : NULL;
 }

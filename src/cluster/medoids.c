@@ -123,6 +123,35 @@ typedef struct {
     double prices[BATCH];
 } batch_job;
 
+/* Whole rows of a condensed matrix. Their earlier halves lie in its columns, where consecutive
+ * candidates share cache lines. */
+static void unfold_rows(const veche_medoids *search, const int64_t *candidates, int64_t count,
+                        void *rows) {
+    enum { LOOKAHEAD = 16 };
+    const veche_dtype dtype = search->dtype;
+    const void *cells = search->source.stored.data;
+    const int64_t n = search->source.n, padded = search->padded;
+    int64_t last = 0;
+    for (int64_t c = 0; c < count; c++) {
+        const int64_t i = candidates[c];
+        last = veche_max(last, i);
+        veche_set(rows, dtype, c * padded + i, 0);
+        if (i + 1 < n)
+            memcpy(element(search, rows, c * padded + i + 1),
+                   element(search, cells, veche_condensed_row(n, i) + i + 1),
+                   (size_t)(n - i - 1) * veche_dtype_size(dtype));
+    }
+    for (int64_t j = 0; j < last; j++) {
+        const int64_t row = veche_condensed_row(n, j);
+        const int64_t ahead = veche_condensed_row(n, veche_min(j + LOOKAHEAD, last - 1));
+        __builtin_prefetch(element(search, cells, ahead + last));
+        for (int64_t c = 0; c < count; c++)
+            if (j < candidates[c])
+                veche_set(rows, dtype, c * padded + j,
+                          veche_get(cells, dtype, row + candidates[c]));
+    }
+}
+
 static void fetch_rows(batch_job *job, veche_chunk chunk) {
     const veche_medoids *search = job->search;
     const veche_medoid_source source = search->source;
@@ -138,12 +167,7 @@ static void fetch_rows(batch_job *job, veche_chunk chunk) {
         veche_distance_block(&source.space->formula, &queries, &search->strips,
                              &(veche_block){0, count, 0, source.n, rows, .stride = search->padded});
     } else if (source.condensed) {
-        /* Consecutive candidates share the cache lines of the earlier objects. */
-        const veche_dtype dtype = search->dtype;
-        for (int64_t i = 0, padded = search->padded; i < source.n; i++)
-            for (int64_t c = 0; c < count; c++)
-                veche_set(rows, dtype, c * padded + i,
-                          veche_stored_distance(&source, candidates[c], i));
+        unfold_rows(search, candidates, count, rows);
     }
 }
 

@@ -34,17 +34,25 @@ typedef struct {
     double cost;          /* their weighted sum of distances, by the latest estimate */
 } seeding;
 
+static bool gather_sample(veche_call *call, const seeding *state, veche_matrix *sample) {
+    const veche_rows *rows = state->rows;
+    *sample = (veche_matrix){rows->x.data, state->size, rows->cols, rows->dtype};
+    if (state->size == rows->x.rows && veche_rows_are_plain(rows))
+        return true;
+    sample->data = veche_alloc(call, state->size * rows->cols, veche_dtype_size(rows->dtype));
+    for (int64_t i = 0; i < state->size && veche_poll(call, 0); i++)
+        veche_transform_row(rows, state->members[i], (void *)veche_row(sample, i));
+    return call->status == VECHE_OK;
+}
+
 /* Sets the space in which the sample's rows, with their gaps filled, are candidates for centers. */
 static bool make_space(veche_call *call, seeding *state, veche_space *space) {
     const veche_rows *rows = state->rows;
     const int64_t d = rows->cols;
     const size_t size = veche_dtype_size(rows->dtype);
-    const veche_matrix sample = {veche_alloc(call, state->size * d, size), state->size, d,
-                                 rows->dtype};
-    if (!sample.data)
+    veche_matrix sample;
+    if (!gather_sample(call, state, &sample))
         return false;
-    for (int64_t i = 0; i < state->size; i++)
-        veche_transform_row(rows, state->members[i], (void *)veche_row(&sample, i));
     *space =
         (veche_space){sample, sample,
                       .formula.fold = state->cityblock ? VECHE_FOLD_ABSOLUTE : VECHE_FOLD_SQUARES};
