@@ -18,7 +18,7 @@ from veche.cluster import density_peaks
 
 MOST_CLUSTERS = 50
 
-_FIRST_ROUND, _LATER_ROUNDS = 8, 4
+_FIRST_ROUND = 8
 _LEAD = 3  # the search goes on until it is this far past the best count
 
 
@@ -88,7 +88,7 @@ def compare_counts(
             reach = min(max(ranked[0].n_clusters, suggested) + _LEAD, most)
             if reach <= last:
                 return ranked
-            last = min(last + _LATER_ROUNDS, most)
+            last = reach
     finally:
         pool.shutdown(cancel_futures=True)
 

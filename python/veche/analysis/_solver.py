@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from veche._typing import Booleans, Floats, Integers
+from veche.analysis._blas import serial_blas
 from veche.analysis._choice import Alternative, compare_counts, density_gaps
 from veche.analysis._classifier import Classifier
 from veche.analysis._committee import Ballot, Committee, Sample
@@ -47,6 +48,7 @@ class Solver:
         self.used &= ~(unrelated & self._has_related)
         self._committees: dict[bytes, Committee] = {}
 
+    @serial_blas()
     def choose(self, report: Callable[[float], object]) -> Choice:
         """Compare numbers of clusters; and again, if the best one rests on a category."""
         committee = self._committee(self.used)
@@ -57,6 +59,7 @@ class Solver:
                 choice = self._compare(confirmed, report)
         return choice if self._has_related else choice._replace(structure=None)
 
+    @serial_blas()
     def solve(self, k: int) -> Solution:
         """Return the answer for k clusters, or for as many as the rows allow."""
         committee = self._committee(self.used)
@@ -83,8 +86,8 @@ class Solver:
         gaps = density_gaps(committee, self.n_threads)
         baseline = one_class(committee.views.unskewed).icl
         ranked = compare_counts(committee, gaps, baseline, most, self.n_threads, report)
-        best = ranked[:_COUNTS_TESTED]
-        structure = find_structure(committee, best, gaps, baseline, self.n_threads)
+        counts = [alternative.n_clusters for alternative in ranked[:_COUNTS_TESTED]]
+        structure = find_structure(committee, counts, gaps, baseline, self.n_threads)
         return Choice(ranked, structure, committee)
 
     def _confirm(self, k: int) -> tuple[Committee, Integers, Floats]:

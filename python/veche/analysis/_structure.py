@@ -12,12 +12,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from veche._typing import Floats, Integers
-from veche.analysis._choice import Alternative
 from veche.analysis._committee import Committee
 from veche.cluster._latent import LatentFit, MixedRows, latent_classes
 
 _DEEP = 3.5  # standard errors, by which a valley must lie below both sides
-_CLEAR_GAP = 2.0  # in the log masses of density peaks and the log cut ratios, together
+_CLEAR_GAP = 2.0  # in the log masses of density peaks
+_CLEAN_CUT = 0.003  # of the links; a cut through 5000 uniform points in the plane severs 0.01
 _SMOOTH = 0.01  # a floor above this marks a column with many ties, each of them a peak
 _GAIN_PER_PARAMETER = 1.5  # in log-likelihood; chance gives 0.5, and searching somewhat more
 
@@ -29,7 +29,7 @@ def one_class(rows: MixedRows) -> LatentFit:
 
 def find_structure(
     committee: Committee,
-    best: Sequence[Alternative],
+    counts: Sequence[int],
     gaps: Floats,
     baseline: float,
     n_threads: int | None,
@@ -39,13 +39,16 @@ def find_structure(
     # Noise as wide as the rounding closes the valleys between a column's possible values.
     numbers = rows.numbers + rng.uniform(-1, 1, rows.numbers.shape) * np.sqrt(3 * rows.floors)
     partitions = {}
-    for k in (alternative.n_clusters for alternative in best):
+    for k in counts:
         if committee.ballot(k, n_threads).icl > baseline:
             partitions[k] = committee.vote(k, n_threads).labels
             if _has_valley(numbers, partitions[k]):
                 return "few rows lie between the groups"
     is_smooth = rows.floors.max() < _SMOOTH
-    stands_out = max(gaps[one.n_clusters] + one.separation for one in best) >= _CLEAR_GAP
+    stands_out = any(
+        gaps[k] >= _CLEAR_GAP or committee.ballot(k, n_threads).worst_cut <= np.log(_CLEAN_CUT)
+        for k in counts
+    )
     if committee.trust_in_graph > 0 and is_smooth and stands_out:
         return "the density has separate peaks"
     forms = [rows]
