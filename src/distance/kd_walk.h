@@ -15,7 +15,7 @@ enum {
     BLOCK_ROWS = 72                     /* whole tiles of either shape */
 };
 
-/* The choices that select a copy of the loops. Pass constants, where speed matters. */
+/* The choices that select a copy of the loops. Pass constants; d need not be one. */
 typedef struct {
     int strips;
     int64_t d;

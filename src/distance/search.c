@@ -54,7 +54,7 @@ static bool plant_trees(veche_call *call, int exponent, bool same_rows, veche_se
     const veche_matrix *targets = search->targets.matrix;
     veche_formula *formula = &search->formula;
     double *stretch = NULL;
-    if (!is_plain(formula)) { /* one copy of the walk serves all these, and it reads weights */
+    if (!is_plain(formula)) { /* the walk reads weights under all these */
         void *weights = veche_alloc(call, targets->cols, veche_dtype_size(targets->dtype));
         stretch = veche_alloc(call, targets->cols, sizeof *stretch);
         if (!stretch)

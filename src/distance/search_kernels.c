@@ -44,7 +44,8 @@ INLINE vec insert_all(neighbor *restrict list, int64_t k, const neighbor *found,
     return list[k - 1].distance;
 }
 
-/* This and offer_to_heaps return each lane's farthest distance. A constant k stays in registers. */
+/* This and offer_to_heaps return each lane's farthest distance. The lists that a spanning tree
+ * asks for get a constant k, which keeps them in registers. */
 static vec offer_to_lists(neighbor *list, int64_t k, const neighbor *found, int count) {
     return k == 1   ? insert_all(list, 1, found, count)
            : k == 5 ? insert_all(list, 5, found, count)
@@ -197,6 +198,26 @@ INLINE void walk_tree(walk_shape shape, const veche_search *search, const veche_
     }
 }
 
+INLINE void walk_as(veche_fold fold, const veche_search *search, const veche_batch *batch,
+                    workspace *work) {
+    walk_tree((walk_shape){NARROW_STRIPS, search->targets.tree.d, fold, .weighted = true}, search,
+              batch, work);
+}
+
+static void walk_weighted(const veche_search *search, const veche_batch *batch, workspace *work) {
+    const veche_fold fold = search->formula.fold;
+    if (fold == VECHE_FOLD_SQUARES)
+        walk_as(VECHE_FOLD_SQUARES, search, batch, work);
+    else if (fold == VECHE_FOLD_ABSOLUTE)
+        walk_as(VECHE_FOLD_ABSOLUTE, search, batch, work);
+    else if (fold == VECHE_FOLD_MAXIMUM)
+        walk_as(VECHE_FOLD_MAXIMUM, search, batch, work);
+    else if (fold == VECHE_FOLD_WHOLE_POWERS)
+        walk_as(VECHE_FOLD_WHOLE_POWERS, search, batch, work);
+    else
+        walk_as(VECHE_FOLD_POWERS, search, batch, work);
+}
+
 /* The engine's queries are our targets, so that our queries lie in its lanes. */
 INLINE void pass_tiles(int strips, const veche_search *search, const veche_batch *batch,
                        workspace *work) {
@@ -221,10 +242,7 @@ INLINE void pass_tiles(int strips, const veche_search *search, const veche_batch
 
 static void find(const veche_search *search, veche_batch *batch, void *scratch) {
     workspace *work = scratch;
-    const veche_formula *formula = &search->formula;
     const int64_t d = search->targets.matrix->cols, k = search->k;
-    /* The compiler may then leave out the later folds, which never have a tree. */
-    const veche_fold fold = formula->fold < VECHE_FOLD_POWERS ? formula->fold : VECHE_FOLD_POWERS;
     const bool narrow = search->batch == (int64_t)NARROW_STRIPS * LANES;
     batch->distances = (double *)(work->queries + search->batch / LANES * d);
     batch->rows = (int32_t *)(batch->distances + result_count(search));
@@ -233,8 +251,8 @@ static void find(const veche_search *search, veche_batch *batch, void *scratch) 
         pass_tiles(NARROW_STRIPS, search, batch, work);
     else if (!search->targets.tree.nodes)
         pass_tiles(TILE_STRIPS, search, batch, work);
-    else if (formula->weights)
-        walk_tree((walk_shape){NARROW_STRIPS, d, fold, .weighted = true}, search, batch, work);
+    else if (search->formula.weights)
+        walk_weighted(search, batch, work);
     else if (!narrow)
         walk_tree((walk_shape){TILE_STRIPS, .d = d}, search, batch, work);
     else if (d == 2)
