@@ -59,7 +59,8 @@ int main(void) {
             size += labels[i] == c;
             doubtful += labels[i] == c && support[i] < 0.9;
         }
-        printf("cluster %d: %d rows, %d in doubt, stability %.2f\n", c, size, doubtful, stability[c]);
+        printf("cluster %d: %d rows, %d in doubt, stability %.2f\n", c, size, doubtful,
+               stability[c]);
     }
     return 0;
 }

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 from bench.job import Draw, Entrant, Job, close
-
 
 LAPJV = ("lapcpp", "laprust")
 
@@ -19,9 +17,10 @@ def costs(kind: str, n_problems: int, n: int, draw: Draw) -> np.ndarray:
     if kind == "geometric":
         points = draw.rng.random((2, n_problems, n)) + 1j * draw.rng.random((2, n_problems, n))
         return np.abs(points[0, :, :, None] - points[1, :, None, :])
-    if kind == "tied":
-        return draw.rng.integers(100 if n > 1000 else 10, size=(n_problems, n, n)).astype(float)
-    return draw.rng.random((n_problems, n, n))
+    if kind == "uniform":
+        return draw.rng.random((n_problems, n, n))
+    ties = draw.rng.integers(100 if n > 1000 else 10, size=(n_problems, n, n))
+    return ties.astype(float) if kind == "tied" else ties
 
 
 def totals(cost: np.ndarray, cols: Any) -> np.ndarray:
@@ -47,8 +46,10 @@ def jobs() -> Iterator[Job]:
         *(Entrant(n, n, lambda m, c: m.lapjv_batch(c, return_cost=False)[1]) for n in LAPJV),
     ]
     job = partial(Job, digest=totals, agree=close(1e-12))
-    for kind in "uniform", "geometric", "tied":
-        yield job(f"assignment {kind} 200, 20 calls", 2, partial(costs, kind, 20, 200), ours, singles)
+    for kind in "uniform", "geometric", "tied", "tied int64":
+        yield job(
+            f"assignment {kind} 200, 20 calls", 2, partial(costs, kind, 20, 200), ours, singles
+        )
         yield job(f"assignment {kind} 2000", 2, partial(costs, kind, 1, 2000), ours, singles)
         data = partial(costs, kind, 10000, 10)
         yield job(f"assignment {kind} 10, batch of 10000", 2, data, our_batch, batches)

@@ -47,7 +47,9 @@ def by_veche(method: str, module: Any, members: Any) -> Any:
 
 def jobs() -> Iterator[Job]:
     """Yield the jobs."""
-    peer = Entrant("ccHBGF", "ccHBGF", lambda m, X: m.find_consensus(X, K, random_state=0), as_table)
+    peer = Entrant(
+        "ccHBGF", "ccHBGF", lambda m, X: m.find_consensus(X, K, random_state=0), as_table
+    )
     for method, target in TARGETS.items():
         for name, target_here, n, n_members, form, peers in [
             ("100000x50 list", target, 100_000, 50, as_list, [peer]),
@@ -56,4 +58,6 @@ def jobs() -> Iterator[Job]:
         ]:
             ours = Entrant("veche", "veche.committee", partial(by_veche, method), form)
             data = partial(labelings, n, n_members)
-            yield Job(f"consensus {method} {name}", target_here, data, ours, peers, error, no_worse(0))
+            yield Job(
+                f"consensus {method} {name}", target_here, data, ours, peers, error, no_worse(0)
+            )

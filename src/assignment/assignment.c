@@ -90,7 +90,8 @@ static bool solve_batch(veche_call *call, const veche_costs *costs, bool maximiz
     } else {
         _Alignas(64) char on_stack[4096];
         const int64_t n_bytes = scratch_bytes(costs);
-        void *scratch = n_bytes <= (int64_t)sizeof on_stack ? on_stack : veche_alloc(call, n_bytes, 1);
+        void *scratch =
+            n_bytes <= (int64_t)sizeof on_stack ? on_stack : veche_alloc(call, n_bytes, 1);
         for (int64_t p = 0; p < n_problems && call->status == VECHE_OK; p++) {
             veche_stage(call, (double)p / (double)n_problems, (double)(p + 1) / (double)n_problems);
             solve_problem(call, &job, p, scratch);

@@ -9,8 +9,6 @@
 
 #include <math.h>
 
-#include "core/team.h"
-
 enum {
     HEAP_ROOM = 5,        /* events per column */
     BIDS_PER_ROW = 10,    /* a round that needs more has too small a step */
@@ -47,7 +45,7 @@ int64_t veche_large_match_bytes(int64_t rows, int64_t cols) {
 }
 
 static bool go_on(const solver *s) {
-    return !s->call || veche_poll(s->call, s->progress);
+    return veche_go_on(s->call, s->progress);
 }
 
 /* On a tie a column comes first, as it may end the search before the floor matters. */
@@ -148,17 +146,19 @@ static void list_chunk(void *job, veche_chunk chunk) {
         s->kernels->shortlist(s->m, row, &s->lists[row]);
 }
 
-static void make_lists(solver *s) {
-    const int64_t n_rows = s->m->rows;
-    if (!s->call) {
-        list_chunk(s, (veche_chunk){.end = n_rows});
+void veche_prepare(veche_call *call, veche_loop loop, veche_task *task, void *job) {
+    if (!call) {
+        task(job, (veche_chunk){.end = loop.count});
         return;
     }
-    /* This is a small part of the work, so it reports no progress of its own. */
-    const double from = s->call->stage_from, to = s->call->stage_to;
-    veche_stage(s->call, from, from);
-    veche_parallel(s->call, veche_loop_of(n_rows, 0.4 * (double)s->m->cols), list_chunk, s);
-    veche_stage(s->call, from, to);
+    const double from = call->stage_from, to = call->stage_to;
+    veche_stage(call, from, from);
+    veche_parallel(call, loop, task, job);
+    veche_stage(call, from, to);
+}
+
+static void make_lists(solver *s) {
+    veche_prepare(s->call, veche_loop_of(s->m->rows, 0.4 * (double)s->m->cols), list_chunk, s);
 }
 
 /* The best column on the row's list, or -1, and its lead, which is negative if the list is stale.

@@ -3,11 +3,19 @@
 #include "assignment/match.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 #include "assignment/large.h"
-#include "core/team.h"
 
-enum { N_ARRAYS = 8, TILE = 16, TIE_ROWS = 32, LARGE_ROWS = 64, LARGE_COLS = 700, STRIPE = 1024, MOST_STRIPES = 256 };
+enum {
+    N_ARRAYS = 8,
+    TILE = 16,
+    TIE_ROWS = 32,
+    LARGE_ROWS = 64,
+    LARGE_COLS = 700,
+    STRIPE = 1024,
+    MOST_STRIPES = 256
+};
 
 /* Sums of costs below this cannot overflow; larger ones are scaled down. */
 static const double SAFE_MAGNITUDE = 0x1p980;
@@ -32,20 +40,29 @@ int64_t veche_match_bytes(int64_t rows, int64_t cols) {
                 : 0);
 }
 
-static void transpose(const double *from, int64_t rows, int64_t cols, double *to) {
-    for (int64_t top = 0; top < rows; top += TILE)
-        for (int64_t j = 0; j < cols; j++)
-            for (int64_t i = top; i < veche_min(top + TILE, rows); i++)
-                to[j * rows + i] = from[i * cols + j];
+typedef struct {
+    const double *from;
+    int64_t rows, cols;
+    double *to;
+} transpose_job;
+
+static void transpose_chunk(void *argument, veche_chunk chunk) {
+    const transpose_job job = *(const transpose_job *)argument;
+    for (int64_t top = chunk.begin; top < chunk.end; top += TILE)
+        for (int64_t j = 0; j < job.cols; j++)
+            for (int64_t i = top; i < veche_min(top + TILE, chunk.end); i++)
+                job.to[j * job.rows + i] = job.from[i * job.cols + j];
 }
 
 /* Lays a problem out in the workspace, with no more rows than columns. */
-static veche_matching lay_out(const double *cost, int64_t rows, int64_t cols, void *workspace) {
+static veche_matching lay_out(veche_call *call, const double *cost, int64_t rows, int64_t cols,
+                              void *workspace) {
     const int64_t length = padded_length(rows, cols);
     double *reals = (double *)workspace + transposed_length(rows, cols);
     int64_t *indices = (int64_t *)(reals + 2 * length);
     if (rows > cols) {
-        transpose(cost, rows, cols, workspace);
+        veche_prepare(call, (veche_loop){rows, 16 * (int64_t)TILE, (double)cols, 0},
+                      transpose_chunk, &(transpose_job){cost, rows, cols, workspace});
         cost = workspace;
     }
     return (veche_matching){
@@ -73,7 +90,12 @@ static bool start_from_survey(const veche_matching *m) {
         if (m->rows < m->cols) {
             m->price[j] = 0;
         } else if (m->price[j] == INFINITY) {
-            return false; } else if (m->col_of_row[row] < 0) { m->col_of_row[row] = j; m->row_of_col[j] = row; } }
+            return false;
+        } else if (m->col_of_row[row] < 0) {
+            m->col_of_row[row] = j;
+            m->row_of_col[j] = row;
+        }
+    }
     if (m->rows == m->cols && m->rows >= TIE_ROWS)
         veche_paths_kernels_float64()->take_ties(m);
     return true;
@@ -91,13 +113,13 @@ static void survey_stripe(void *argument, veche_chunk chunk) {
 }
 
 static double survey(veche_call *call, const veche_matching *m) {
-    if (!call || !is_large(m->rows, m->cols))
+    if (!is_large(m->rows, m->cols))
         return veche_paths_kernels_float64()->survey(m, 0, m->cols);
     const int64_t n_stripes = veche_min(veche_ceil_div(m->cols, STRIPE), MOST_STRIPES);
     const int64_t width = veche_round_up(veche_ceil_div(m->cols, n_stripes), VECHE_COLUMN_PADDING);
     survey_job job = {.m = m};
-    veche_parallel(call, (veche_loop){m->cols, width, 0.3 * (double)m->rows, 0}, survey_stripe,
-                   &job);
+    veche_prepare(call, (veche_loop){m->cols, width, 0.3 * (double)m->rows, 0}, survey_stripe,
+                  &job);
     double magnitude = 0;
     for (int64_t stripe = 0; stripe < n_stripes; stripe++)
         magnitude = fmax(magnitude, job.magnitudes[stripe]);
@@ -123,7 +145,7 @@ static veche_match_outcome solve(veche_call *call, veche_matching *m) {
     for (int64_t row = 0; row < m->rows; row++) {
         if (m->col_of_row[row] < 0 && kernels->augment(m, row).length == INFINITY)
             return VECHE_MATCH_INFEASIBLE;
-        if (call && m->cols >= LARGE_COLS && !veche_poll(call, (double)row / (double)m->rows))
+        if (m->cols >= LARGE_COLS && !veche_go_on(call, (double)row / (double)m->rows))
             return VECHE_MATCH_CANCELLED;
     }
     return VECHE_MATCHED;
@@ -137,7 +159,7 @@ static void read_off(const veche_matching *m, int64_t rows, int64_t *col_of_row)
 
 veche_match_outcome veche_match(veche_call *call, const double *cost, int64_t rows, int64_t cols,
                                 bool maximize, void *workspace, int64_t *col_of_row) {
-    veche_matching m = lay_out(cost, rows, cols, workspace);
+    veche_matching m = lay_out(call, cost, rows, cols, workspace);
     m.factor = maximize ? -1 : 1;
     const veche_match_outcome outcome = solve(call, &m);
     if (outcome == VECHE_MATCHED)
@@ -145,41 +167,54 @@ veche_match_outcome veche_match(veche_call *call, const double *cost, int64_t ro
     return outcome;
 }
 
-/* Integers of up to 64 bits take two rounds of Gabow's cost scaling (1985), each exact in float64.
- * The first solves for the high halves. What is left of the costs, net of its prices, is never
- * negative and sums to less than `cap` over its assignment, so no optimum uses a term above the
- * cap, and cutting such terms down changes nothing. A column's price is the term for leaving it
- * out. */
-veche_match_outcome veche_match_integers(veche_call *call, const int64_t *cost, int64_t rows,
-                                         int64_t cols, bool maximize, void *workspace,
-                                         int64_t *col_of_row) {
+typedef struct {
+    const int64_t *from;
+    double *to;
+    _Atomic bool is_wide;
+} conversion;
+
+static void convert_chunk(void *argument, veche_chunk chunk) {
+    conversion *job = argument;
+    if (!veche_paths_kernels_float64()->convert(job->from + chunk.begin, chunk.end - chunk.begin,
+                                                job->to + chunk.begin))
+        job->is_wide = true;
+}
+
+/* Wide integers take two rounds of Gabow's cost scaling (1985), each exact in float64. The first
+ * solves for the high halves. What is left of the costs, net of its prices, is never negative and
+ * sums to less than `cap` over its assignment, so no optimum uses a term above the cap, and cutting
+ * such terms down changes nothing. A column's price is the term for leaving it out. */
+static bool leave_low_halves(veche_call *call, const int64_t *cost, int64_t rows, int64_t cols,
+                             bool maximize, void *workspace, double *part) {
     const double HALF = 0x1p32;
     const int64_t flip = maximize ? -1 : 0; /* ~x reverses the order and cannot overflow */
-    double *part = (double *)workspace + veche_match_bytes(rows, cols) / 8;
-    uint64_t magnitudes = 0;
-    for (int64_t at = 0; at < rows * cols; at++) {
-        magnitudes |= (uint64_t)(cost[at] ^ (cost[at] >> 63));
-        part[at] = (double)cost[at];
-    }
-    if ((double)magnitudes < HALF)
-        return veche_match(call, part, rows, cols, maximize, workspace, col_of_row);
-
-    for (int64_t at = 0; at < rows * cols; at++)
-        part[at] = (double)((cost[at] ^ flip) >> 32);
-    veche_matching m = lay_out(part, rows, cols, workspace);
-    const veche_match_outcome outcome = solve(call, &m);
-    if (outcome != VECHE_MATCHED)
-        return outcome;
+    for (int64_t i = 0; i < rows && veche_go_on(call, 0); i++)
+        for (int64_t at = i * cols; at < (i + 1) * cols; at++)
+            part[at] = (double)((cost[at] ^ flip) >> 32);
+    veche_matching m = lay_out(call, part, rows, cols, workspace);
+    if (solve(call, &m) != VECHE_MATCHED)
+        return false;
 
     const double cap = (double)m.rows * HALF;
     double *least = m.distance;
     for (int64_t i = 0; i < m.rows; i++)
         least[i] = m.cost[i * m.cols + m.col_of_row[i]] - m.price[m.col_of_row[i]];
-    for (int64_t at = 0; at < rows * cols; at++) {
-        const int64_t i = rows > cols ? at % cols : at / cols;
-        const int64_t j = rows > cols ? at / cols : at % cols;
-        const double rest = (part[at] - m.price[j] - least[i]) * HALF + (uint32_t)(cost[at] ^ flip);
-        part[at] = fmin(rest, cap) + (rows == cols ? 0 : fmax(m.price[j] * HALF, -cap));
-    }
-    return veche_match(call, part, rows, cols, false, workspace, col_of_row);
+    for (int64_t i = 0; i < rows && veche_go_on(call, 0); i++)
+        for (int64_t j = 0, at = i * cols; j < cols; j++, at++) {
+            const double price = m.price[rows > cols ? i : j];
+            const double high = part[at] - price - least[rows > cols ? j : i];
+            const double rest = high * HALF + (uint32_t)(cost[at] ^ flip);
+            part[at] = fmin(rest, cap) + (rows == cols ? 0 : fmax(price * HALF, -cap));
+        }
+    return true;
+}
+
+veche_match_outcome veche_match_integers(veche_call *call, const int64_t *cost, int64_t rows,
+                                         int64_t cols, bool maximize, void *workspace,
+                                         int64_t *col_of_row) {
+    conversion job = {cost, (double *)workspace + veche_match_bytes(rows, cols) / 8, false};
+    veche_prepare(call, veche_loop_of(rows * cols, 0.3), convert_chunk, &job);
+    if (job.is_wide && !leave_low_halves(call, cost, rows, cols, maximize, workspace, job.to))
+        return VECHE_MATCH_CANCELLED;
+    return veche_match(call, job.to, rows, cols, maximize && !job.is_wide, workspace, col_of_row);
 }

@@ -56,6 +56,9 @@ typedef struct {
 } veche_shortlist;
 
 typedef struct {
+    /* Converts integers, unless one is beyond 2^32 in magnitude. */
+    bool (*convert)(const int64_t *from, int64_t count, double *to);
+
     /* For some columns, sets `price` to the least cost and `reached_from` to the first row that has
      * it. Returns the largest finite magnitude, or infinity if a cost is NaN or minus infinity. */
     double (*survey)(const veche_matching *matching, int64_t begin, int64_t end);

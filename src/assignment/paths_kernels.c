@@ -4,6 +4,21 @@
 
 enum { ALL_LANES = (1 << LANES) - 1 };
 
+/* Only AVX-512 converts vectors of 64-bit integers, so they are added to the bits of a float. */
+static bool convert(const int64_t *from, int64_t count, double *to) {
+    const uint64_t bias = UINT64_C(1) << 32, bits_of_2p52 = UINT64_C(0x433) << 52;
+    uint64_t all_bits = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const union {
+            uint64_t bits;
+            double value;
+        } sum = {(uint64_t)from[i] + bias + bits_of_2p52};
+        all_bits |= (uint64_t)from[i] + bias;
+        to[i] = sum.value - (0x1p52 + 0x1p32);
+    }
+    return all_bits < 2 * bias;
+}
+
 INLINE vec load_costs(const veche_matching *m, int64_t row, int64_t col) {
     return m->factor * vec_load_up_to(m->cost + row * m->cols + col, m->cols - col, 0);
 }
@@ -17,15 +32,16 @@ typedef struct {
     unsigned valid;
 } extent;
 
-INLINE void survey_rows(const veche_matching *m, int64_t top, int n_rows, int64_t begin, int64_t end,
-                        extent *seen) {
+INLINE void survey_rows(const veche_matching *m, int64_t top, int n_rows, int64_t begin,
+                        int64_t end, extent *seen) {
     for (int64_t j = begin; j < end; j += LANES) {
         vec least = vec_load(m->price + j);
         ivec where = ivec_load(m->reached_from + j);
         UNROLL
         for (int r = 0; r < n_rows; r++) {
             const vec cost = load_costs(m, top + r, j);
-            const vec finite = (vec)ivec_if_less(cost, vec_splat(INFINITY), (ivec)cost, ivec_splat(0));
+            const vec finite =
+                (vec)ivec_if_less(cost, vec_splat(INFINITY), (ivec)cost, ivec_splat(0));
             seen->valid &= vec_at_most(vec_splat(-REAL_MAX), cost);
             seen->largest = vec_max_abs(seen->largest, finite);
             where = ivec_if_less(cost, least, ivec_splat(top + r), where);
@@ -223,4 +239,5 @@ static int64_t find_shortcuts(const veche_matching *matching, int64_t row, doubl
     return count;
 }
 
-const veche_paths_kernels VECHE_KERNEL_TABLE(paths) = {survey, take_ties, augment, shortlist, find_shortcuts};
+const veche_paths_kernels VECHE_KERNEL_TABLE(paths) = {convert, survey,    take_ties,
+                                                       augment, shortlist, find_shortcuts};

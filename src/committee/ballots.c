@@ -60,7 +60,7 @@ bool veche_sample_rows(veche_call *call, const veche_ballots *ballots, int64_t s
                        veche_ballots *sample) {
     const int64_t n = ballots->n_rows;
     *sample = *ballots;
-    if (n <= 2 * size + ballots->n_lines)
+    if (n <= 2 * size)
         return true;
     bool *chosen = veche_alloc_zeroed(call, n, sizeof *chosen);
     int64_t *rows = veche_alloc(call, size + ballots->n_lines, sizeof *rows);

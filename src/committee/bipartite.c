@@ -15,6 +15,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "linalg/eigen.h"
+#include "linalg/vectors.h"
 
 enum { SPARE_VECTORS = 3, MOST_DEGREE = 24, DEFAULT_STARTS = 10 };
 
@@ -33,19 +34,6 @@ typedef struct {
     double *values;
     int64_t n_steps;
 } walk;
-
-static double dot(const double *a, const double *b, int64_t length) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < length; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-static void add_multiple(double *restrict to, double factor, const double *from, int64_t length) {
-    for (int64_t i = 0; i < length; i++)
-        to[i] += factor * from[i];
-}
 
 static void swap(double **a, double **b) {
     double *first = *a;
@@ -105,8 +93,8 @@ static bool orthonormalize(veche_call *call, const walk *w) {
         double *vector = w->basis + v * w->length;
         for (int round = 0; round < 2; round++)
             for (const double *other = w->basis; other < vector; other += w->length)
-                add_multiple(vector, -dot(vector, other, w->length), other, w->length);
-        const double norm = sqrt(dot(vector, vector, w->length));
+                veche_add_multiple(vector, -veche_dot(vector, other, w->length), other, w->length);
+        const double norm = sqrt(veche_dot(vector, vector, w->length));
         for (int64_t line = 0; norm > 0 && line < w->length; line++)
             vector[line] /= norm;
     }
@@ -118,7 +106,8 @@ static void rotate(veche_call *call, walk *w, const double *rotation, double **v
     memset(w->spare, 0, (size_t)(m * length) * sizeof(double));
     for (int64_t v = 0; v < m && veche_poll(call, 0); v++)
         for (int64_t u = 0; u < m; u++)
-            add_multiple(w->spare + v * length, rotation[v * m + u], *vectors + u * length, length);
+            veche_add_multiple(w->spare + v * length, rotation[v * m + u], *vectors + u * length,
+                               length);
     swap(vectors, &w->spare);
 }
 
@@ -132,7 +121,7 @@ static bool extract(veche_call *call, walk *w) {
     for (int64_t v = 0; v < m && veche_poll(call, 0); v++)
         for (int64_t u = 0; u <= v; u++)
             projected[v * m + u] = projected[u * m + v] =
-                dot(w->basis + v * length, w->image + u * length, length);
+                veche_dot(w->basis + v * length, w->image + u * length, length);
     if (!veche_symmetric_eigen(call, projected, m, w->values, rotation))
         return false;
     rotate(call, w, rotation, &w->basis);
@@ -146,7 +135,8 @@ static bool has_converged(const walk *w, int64_t k) {
     const double tolerance = fmax(1e-3 * (w->values[k - 1] - w->values[w->n_vectors - 1]), 1e-5);
     for (int64_t v = 0; v < k; v++) {
         const double *image = w->image + v * w->length;
-        if (dot(image, image, w->length) - w->values[v] * w->values[v] > tolerance * tolerance)
+        if (veche_dot(image, image, w->length) - w->values[v] * w->values[v] >
+            tolerance * tolerance)
             return false;
     }
     return true;
@@ -204,7 +194,7 @@ static veche_matrix place_clusters(const walk *w, int64_t n_dims, float *nodes) 
             double *entries = w->table + line * w->width;
             for (int64_t v = 0; v < n_dims; v++)
                 entries[v] = w->values[v] > LEAST_VALUE ? w->basis[v * w->length + line] : 0;
-            const double norm = sqrt(dot(entries, entries, n_dims)) + LEAST_DEGREE;
+            const double norm = sqrt(veche_dot(entries, entries, n_dims)) + LEAST_DEGREE;
             for (int64_t v = 0; v < n_dims; v++) {
                 nodes[n_nodes * n_dims + v] = (float)(entries[v] / norm);
                 entries[v] *= voter->weight / norm;

@@ -20,7 +20,6 @@ enum { MOST_EXACT_GROUPS = 2048, NEAR_GROUPS = 400, PANEL = 56 };
 
 /* The weight of a pair that no voter saw. Any pair that was seen outweighs it entirely. */
 static const double UNSEEN = 1e-100;
-static const double CLEAR_SPAN = 0.1;
 
 typedef struct {
     veche_ballots ballots; /* a row per group */
@@ -74,7 +73,8 @@ static bool average_votes(veche_call *call, const veche_ballots *ballots, int64_
     for (int64_t t = 0; t < ballots->n_voters; t++) {
         veche_voter *voter = &g->ballots.voters[t];
         const int64_t n_codes = voter->n_clusters + 1;
-        if (!(voter->shares = veche_make_shares(call, n_groups, voter->n_clusters)))
+        voter->shares = veche_make_shares(call, n_groups, voter->n_clusters);
+        if (!voter->shares)
             return false;
         for (int64_t code = 0; code < n_codes; code++)
             for (int64_t i = 0; i < n_groups; i++)
@@ -224,30 +224,27 @@ static bool link_groups(veche_call *call, const evidence *e, veche_merge *merges
     return call->status == VECHE_OK;
 }
 
-/* The number of clusters, from 2 to `most`, over which a power of the co-association falls most. */
-static int64_t widest_span(const veche_merge *merges, int64_t n_groups, int64_t most, double power,
-                           double *span) {
-    int64_t best = 1;
-    *span = 0;
+/* The number of clusters, from 2 to the most that a voter has, over which the co-association falls
+ * most. Finer voters hold a large cluster together only weakly, so below every voter's number the
+ * fall may also be taken on the fourth root, which stretches the weak end of the scale. */
+static int64_t longest_lived(const veche_ballots *ballots, const veche_merge *merges,
+                             int64_t n_groups) {
+    const int64_t most = veche_min(n_groups, veche_most_clusters(ballots));
+    int64_t fewest = most, best = 1;
+    for (int64_t t = 0; t < ballots->n_voters; t++)
+        fewest = veche_min(fewest, ballots->voters[t].n_clusters);
+    double longest = 0;
     for (int64_t k = 2; k <= most; k++) {
-        const double from = k < n_groups ? merges[n_groups - k - 1].height : 0;
-        const double fall = pow(1 - from, power) - pow(1 - merges[n_groups - k].height, power);
-        if (fall > *span) {
-            *span = fall;
+        const double within = k < n_groups ? 1 - merges[n_groups - k - 1].height : 1;
+        const double between = 1 - merges[n_groups - k].height;
+        const double stretched = k < fewest ? pow(within, 0.25) - pow(between, 0.25) : 0;
+        const double fall = fmax(within - between, stretched);
+        if (fall > longest) {
+            longest = fall;
             best = k;
         }
     }
     return best;
-}
-
-/* Fine voters hold a large cluster together only weakly, so that no span stands out. A root then
- * stretches the weak end of the scale. */
-static int64_t longest_lived(const veche_ballots *ballots, const veche_merge *merges,
-                             int64_t n_groups) {
-    const int64_t most = veche_min(n_groups, veche_most_clusters(ballots));
-    double span;
-    const int64_t k = widest_span(merges, n_groups, most, 1, &span);
-    return span >= CLEAR_SPAN ? k : widest_span(merges, n_groups, most, 0.25, &span);
 }
 
 bool veche_accumulate_evidence(veche_call *call, const veche_ballots *ballots,

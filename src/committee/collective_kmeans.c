@@ -12,10 +12,11 @@
 #include "core/memory.h"
 #include "core/random.h"
 
-enum { DEFAULT_STARTS = 10, TRIALS = 8, GROUPING_STEPS = 2 };
+enum { DEFAULT_STARTS = 10, TRIALS = 8, GROUPING_STEPS = 2, MOST_CUT = 200 };
 
 static const double NEGLIGIBLE = 1e-13; /* a squared distance, of at most 2, that may be rounding */
 static const double TOLERANCE = 1e-6;   /* a step that gains less than this share is the last */
+static const double CLOSE = 1.03;       /* a ratio of objectives that a sample may get wrong */
 static const double FAR = 4;            /* more than any distance from one voter */
 static const double ENTROPY_SCALE = 0.4; /* bits */
 
@@ -269,40 +270,102 @@ static const double *weigh_lines(veche_call *call, const veche_ballots *ballots,
     return weights;
 }
 
-/* Up to half of the starts are the heaviest voters with k clusters, and the others are drawn. */
+/* Starts from a cut of the co-association of a few rows. It keeps small clusters that no voter has
+ * all of, and that drawn centers would miss. */
+static void start_from_evidence(veche_call *call, const fit *f,
+                                const veche_consensus_options *options) {
+    veche_ballots few;
+    veche_consensus_result cut = {.labels = f->labels};
+    if (veche_sample_rows(call, f->ballots, 200 + 10 * f->k, options->seed, &few) &&
+        veche_accumulate_evidence(call, &few, options, &cut))
+        veche_count_votes(call, &few, f->labels, f->width, f->counts);
+}
+
+/* The centers of the two best outcomes that differ, the better first. */
+typedef struct {
+    double objective;
+    double *counts;
+} finalist;
+
+static void keep_if_better(const fit *f, double objective, finalist *best) {
+    if (objective >= best[1].objective || objective == best[0].objective)
+        return;
+    best[1].objective = objective;
+    memcpy(best[1].counts, f->counts, table_bytes(f));
+    if (objective < best[0].objective) {
+        const finalist overtaken = best[0];
+        best[0] = best[1];
+        best[1] = overtaken;
+    }
+}
+
+/* Up to half of the starts are the heaviest voters with k clusters, the next is a cut, and the
+ * others are drawn. */
+static bool try_starts(veche_call *call, const fit *f, const veche_consensus_options *options,
+                       finalist *best) {
+    const veche_ballots *ballots = f->ballots;
+    const int64_t n_starts = options->n_init ? options->n_init : DEFAULT_STARTS;
+    int64_t *references = veche_alloc(call, ballots->n_voters, sizeof *references);
+    if (!references)
+        return false;
+    const int64_t n_references =
+        veche_find_references(ballots, f->k, n_starts - n_starts / 2, references);
+    for (int64_t start = 0; start < n_starts && best[0].objective > 0; start++) {
+        if (start < n_references) {
+            veche_voter_labels(&ballots->voters[references[start]], ballots->n_rows, f->labels);
+            veche_count_votes(call, ballots, f->labels, f->width, f->counts);
+        } else if (start == n_references && f->k <= MOST_CUT) {
+            start_from_evidence(call, f, options);
+        } else {
+            seed_centers(call, f, veche_random_stream(options->seed, (uint64_t)start + 1));
+        }
+        veche_consensus_result run;
+        if (!iterate(call, f, options->max_iter, &run))
+            return false;
+        keep_if_better(f, run.objective, best);
+    }
+    return true;
+}
+
+/* Runs the best start on all rows, and the next best too if a sample could have misjudged them. */
+static bool finish(veche_call *call, fit f, const finalist *best, bool is_close, int64_t max_iter,
+                   veche_consensus_result *result) {
+    f.counts = best[0].counts;
+    if (!iterate(call, &f, max_iter, result))
+        return false;
+    if (!is_close)
+        return true;
+    veche_consensus_result rival = *result;
+    f.counts = best[1].counts;
+    f.labels = veche_alloc(call, f.ballots->n_rows, sizeof *f.labels);
+    if (!f.labels || !iterate(call, &f, max_iter, &rival))
+        return false;
+    if (rival.objective < result->objective) {
+        *result = rival;
+        memcpy(result->labels, f.labels, (size_t)f.ballots->n_rows * sizeof *f.labels);
+    }
+    return true;
+}
+
 bool veche_collective_kmeans(veche_call *call, const veche_ballots *ballots,
                              const veche_consensus_options *options,
                              veche_consensus_result *result) {
     const int64_t k = options->n_clusters, mark = veche_mark(call);
-    const int64_t n_starts = options->n_init ? options->n_init : DEFAULT_STARTS;
     veche_ballots sample;
     fit search, whole;
     if (!veche_sample_rows(call, ballots, veche_search_size(k), options->seed, &sample))
         return false;
     const double *weights = weigh_lines(call, &sample, options->weigh_clusters, result->labels);
-    int64_t *references = veche_alloc(call, ballots->n_voters, sizeof *references);
-    if (!references || !make_fit(call, &sample, k, weights, result->labels, &search) ||
+    if (!weights || !make_fit(call, &sample, k, weights, result->labels, &search) ||
         !make_fit(call, ballots, k, weights, result->labels, &whole))
         return false;
-    const int64_t n_references =
-        veche_find_references(ballots, k, n_starts - n_starts / 2, references);
-
-    double least = INFINITY;
-    for (int64_t start = 0; start < n_starts && least > 0; start++) {
-        if (start < n_references) {
-            veche_voter_labels(&sample.voters[references[start]], sample.n_rows, search.labels);
-            veche_count_votes(call, &sample, search.labels, search.width, search.counts);
-        } else {
-            seed_centers(call, &search, veche_random_stream(options->seed, (uint64_t)start + 1));
-        }
-        if (!iterate(call, &search, options->max_iter, result))
-            return false;
-        if (result->objective < least) {
-            least = result->objective;
-            memcpy(whole.counts, search.counts, table_bytes(&search));
-        }
-    }
-    const bool done = iterate(call, &whole, options->max_iter, result);
+    finalist best[2] = {{INFINITY, whole.counts},
+                        {INFINITY, veche_make_table(call, ballots, whole.width)}};
+    if (!try_starts(call, &search, options, best))
+        return false;
+    const bool is_close =
+        sample.n_rows < ballots->n_rows && best[1].objective < CLOSE * best[0].objective;
+    const bool done = finish(call, whole, best, is_close, options->max_iter, result);
     veche_release(call, mark);
     return done;
 }
@@ -320,7 +383,8 @@ bool veche_group_alike(veche_call *call, const veche_ballots *ballots, int64_t n
     fit search = whole;
     search.ballots = &sample;
     const bool done = seed_centers(call, &search, veche_random_stream(seed, 1)) &&
-                      iterate(call, &search, GROUPING_STEPS, &run) && iterate(call, &whole, 1, &run);
+                      iterate(call, &search, GROUPING_STEPS, &run) &&
+                      iterate(call, &whole, 1, &run);
     veche_release(call, mark);
     return done;
 }

@@ -67,14 +67,18 @@ static double weight_within(const veche_ballots *ballots, int64_t least, int64_t
     return weight;
 }
 
-/* The number of clusters of a majority, or 0. */
+/* The number of clusters of a majority, or 0. Opposed weights cancel, and a majority outlasts them.
+ */
 static int64_t usual_n_clusters(const veche_ballots *ballots) {
+    int64_t k = 0;
+    double lead = 0;
     for (int64_t t = 0; t < ballots->n_voters; t++) {
-        const int64_t k = ballots->voters[t].n_clusters;
-        if (weight_within(ballots, k, k) > MAJORITY)
-            return k;
+        const veche_voter *voter = &ballots->voters[t];
+        lead += voter->n_clusters == k ? voter->weight : -voter->weight;
+        k = lead < 0 ? voter->n_clusters : k;
+        lead = fabs(lead);
     }
-    return 0;
+    return weight_within(ballots, k, k) > MAJORITY ? k : 0;
 }
 
 /* The voters' mean agreement with a trial's labels. */
@@ -110,7 +114,8 @@ static bool complete_options(veche_call *call, const veche_ballots *ballots,
     veche_ballots sample;
     veche_consensus_result trial = {
         .labels = labels, .agreement = veche_alloc(call, ballots->n_members, sizeof(double))};
-    if (!veche_sample_rows(call, ballots, TRIAL_ROWS + 4 * options->n_clusters, options->seed, &sample) ||
+    if (!veche_sample_rows(call, ballots, TRIAL_ROWS + 4 * options->n_clusters, options->seed,
+                           &sample) ||
         !veche_accumulate_evidence(call, &sample, options, &trial))
         return false;
     if (options->n_clusters == 0)
@@ -126,40 +131,34 @@ static bool complete_options(veche_call *call, const veche_ballots *ballots,
     if (!new_number || !veche_synthesize(call, &sample, options, &trial))
         return false;
     trial.n_clusters = veche_renumber(labels, sample.n_rows, options->n_clusters, new_number);
-    const bool synthesis_wins =
-        trial.n_clusters >= n_by_coassociation && approval(call, &sample, &trial) >= of_coassociation;
+    const bool synthesis_wins = trial.n_clusters >= n_by_coassociation &&
+                                approval(call, &sample, &trial) >= of_coassociation;
     options->method = synthesis_wins ? VECHE_CONSENSUS_SYNTHESIS : VECHE_CONSENSUS_COASSOCIATION;
     return call->status == VECHE_OK;
 }
 
-/* Whether two voters' likeliest clusters differ only in name. `partner` has room for 2 (k + 1). */
-static bool same_partition(const veche_voter *a, const veche_voter *b, int64_t n, int64_t k,
-                           int64_t *partner) {
-    if (a->n_clusters != k || b->n_clusters != k)
-        return false;
-    int64_t *of_a = memset(partner, 0, 2 * (size_t)(k + 1) * sizeof *partner), *of_b = of_a + k + 1;
-    for (int64_t i = 0; i < n; i++) {
-        const uint16_t in_a = a->codes[i], in_b = b->codes[i];
-        if (of_a[in_a] == 0 && of_b[in_b] == 0) {
-            of_a[in_a] = in_b;
-            of_b[in_b] = in_a;
-        }
-        if (in_a == 0 || in_b == 0 || of_a[in_a] != in_b)
-            return false;
-    }
-    return true;
-}
-
 /* Distances between soft votes could move a row on which all members agree. */
-static void restore_unanimity(const veche_ballots *ballots, int64_t k, int64_t *workspace,
+static bool restore_unanimity(veche_call *call, const veche_ballots *ballots, int64_t k,
                               veche_consensus_result *result) {
-    const veche_voter *first = ballots->voters;
-    for (int64_t t = 0; t < ballots->n_voters; t++)
-        if (!same_partition(first, first + t, ballots->n_rows, k, workspace))
-            return;
-    veche_voter_labels(first, ballots->n_rows, result->labels);
-    if (result->method == VECHE_CONSENSUS_KMEANS)
+    const int64_t n = ballots->n_rows;
+    const size_t n_bytes = (size_t)n * sizeof(int64_t);
+    int64_t *first = veche_alloc(call, n, sizeof *first),
+            *other = veche_alloc(call, n, sizeof *other);
+    int64_t *new_number = veche_alloc(call, veche_most_clusters(ballots), sizeof *new_number);
+    if (!new_number)
+        return false;
+    for (int64_t t = 0; t < ballots->n_voters; t++) {
+        int64_t *labels = t ? other : first;
+        veche_voter_labels(&ballots->voters[t], n, labels);
+        if (veche_renumber(labels, n, ballots->voters[t].n_clusters, new_number) != k ||
+            memcmp(labels, first, n_bytes) != 0)
+            return true;
+    }
+    if (memcmp(result->labels, first, n_bytes) != 0)
         result->objective = NAN; /* it belonged to other labels */
+    memcpy(result->labels, first, n_bytes);
+    result->n_clusters = k;
+    return true;
 }
 
 static bool run_method(veche_call *call, const veche_ballots *ballots,
@@ -178,13 +177,11 @@ static bool run_method(veche_call *call, const veche_ballots *ballots,
         return false;
 
     const int64_t k = options.n_clusters ? options.n_clusters : result->n_clusters;
-    int64_t *workspace = veche_alloc(call, 2 * (k + 1), sizeof *workspace);
-    if (!workspace)
+    int64_t *new_number = veche_alloc(call, k, sizeof *new_number);
+    if (!new_number)
         return false;
-    if (ballots->n_hard < ballots->n_voters)
-        restore_unanimity(ballots, k, workspace, result);
-    result->n_clusters = veche_renumber(result->labels, ballots->n_rows, k, workspace);
-    return true;
+    result->n_clusters = veche_renumber(result->labels, ballots->n_rows, k, new_number);
+    return ballots->n_hard == ballots->n_voters || restore_unanimity(call, ballots, k, result);
 }
 
 static bool find_consensus(veche_call *call, const veche_committee *committee,

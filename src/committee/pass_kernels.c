@@ -7,7 +7,7 @@ enum {
     /* Voters that take turns within a row. Successive rows often add to the same line, and one
      * voter alone would wait for its last store. */
     TURNS = 10,
- FEW_TURNS = 3
+    FEW_TURNS = 3
 };
 
 INLINE uint64_t narrow_as(const veche_member *member, int size, int64_t stride, int64_t begin,

@@ -46,7 +46,9 @@ def costs(kind, n, m, seed=0):
     }[kind]()
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (7, 7), (33, 33), (9, 30), (30, 9), (800, 100), (705, 705)])
+@pytest.mark.parametrize(
+    "shape", [(1, 1), (7, 7), (33, 33), (9, 30), (30, 9), (800, 100), (705, 705)]
+)
 @pytest.mark.parametrize(
     "kind", ["uniform", "geometric", "apart", "tied", "rounded", "offset", "penalties", "forbidden"]
 )

@@ -23,6 +23,7 @@ test('example', executable('committee', '../../examples/committee.c', dependenci
 # Tests of internals, which only the static library exposes.
 foreach name : [
   'core',
+  'eigen',
   'spanning_tree',
   'team',
 ]

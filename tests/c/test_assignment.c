@@ -10,15 +10,18 @@ static void test_small(void) {
     CHECK(cols[0] == 1 && cols[1] == 0 && cols[2] == 2);
 
     const int64_t tall[] = {INT64_MAX - 1, INT64_MIN, INT64_MAX, 0, 0, -1};
-    CHECK_OK(veche_linear_sum_assignment(NULL, &(veche_costs){tall, 1, 3, 2, true}, true, rows, cols));
+    CHECK_OK(
+        veche_linear_sum_assignment(NULL, &(veche_costs){tall, 1, 3, 2, true}, true, rows, cols));
     CHECK(rows[0] == 0 || rows[0] == 1);
     CHECK(tall[2 * rows[0] + cols[0]] + tall[2 * rows[1] + cols[1]] == INT64_MAX - 1);
 
     cost[0] = cost[1] = cost[2] = INFINITY;
-    CHECK_REFUSED(context, veche_linear_sum_assignment(&context, &costs, false, rows, cols), "infeasible");
+    CHECK_REFUSED(context, veche_linear_sum_assignment(&context, &costs, false, rows, cols),
+                  "infeasible");
     CHECK_REFUSED(context, veche_linear_sum_assignment(&context, NULL, false, rows, cols), "null");
     costs.rows = costs.cols = INT64_C(1) << 40;
-    CHECK_REFUSED(context, veche_linear_sum_assignment(&context, &costs, false, rows, cols), "more cells");
+    CHECK_REFUSED(context, veche_linear_sum_assignment(&context, &costs, false, rows, cols),
+                  "more cells");
 }
 
 /* The least sum of products pairs the largest factor with the smallest. */

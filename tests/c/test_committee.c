@@ -18,7 +18,8 @@ static void make_members(veche_member *members) {
             soft[i][(i + 1) % K] = 0.2;
         }
         table[N - 1][t] = -1;
-        members[t] = (veche_member){.labels = &table[0][t], .label_size = 2, .stride = N_MEMBERS - 1};
+        members[t] =
+            (veche_member){.labels = &table[0][t], .label_size = 2, .stride = N_MEMBERS - 1};
     }
     members[N_MEMBERS - 1] = (veche_member){.memberships = soft[0], .n_clusters = K};
 }
@@ -30,7 +31,8 @@ int main(void) {
     veche_context context = veche_default_context();
     veche_consensus_options options = veche_consensus_defaults();
     double agreement[N_MEMBERS];
-    veche_consensus_result result = {labels, support, runner_up, stability, agreement, .linkage = linkage[0]};
+    veche_consensus_result result = {labels,    support,   runner_up,
+                                     stability, agreement, .linkage = linkage[0]};
 
     for (int method = VECHE_CONSENSUS_AUTO; method <= VECHE_CONSENSUS_BIPARTITE; method++) {
         options.method = (veche_consensus_method)method;

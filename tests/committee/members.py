@@ -4,7 +4,7 @@ import numpy as np
 
 
 def noisy(sizes, n, n_members, noise, gaps=0, changes=0, seed=0):
-    """Members that merge or split up to `changes` true clusters and redraw labels, and the truth."""
+    """Members that make up to `changes` merges or splits and redraw labels, and the truth."""
     rng = np.random.default_rng(seed)
     truth = rng.choice(len(sizes), n, p=np.divide(sizes, sum(sizes)))
     members = []

@@ -51,7 +51,12 @@ def test_unanimous_soft_members_come_back(method):
 @every_method
 @may_lose_clusters
 @given(
-    arrays(int, st.tuples(st.integers(1, 5), st.integers(4, 14)), elements=st.integers(-1, 3), fill=st.nothing()),
+    arrays(
+        int,
+        st.tuples(st.integers(1, 5), st.integers(4, 14)),
+        elements=st.integers(-1, 3),
+        fill=st.nothing(),
+    ),
     st.sampled_from([None, 1, 2, 3, 4]),
     st.integers(0, 99),
 )
@@ -60,7 +65,9 @@ def test_order_and_names_never_matter(method, table, k, seed):
     members = [softened(m, rng) if rng.random() < 0.3 else m for m in table]
     weights, order = rng.integers(1, 3, len(table)), rng.permutation(len(table))
     result = consensus(members, k, method=method, weights=weights)
-    other = consensus([renamed(members[t], rng) for t in order], k, method=method, weights=weights[order])
+    other = consensus(
+        [renamed(members[t], rng) for t in order], k, method=method, weights=weights[order]
+    )
     assert_same(result, other)
     assert_array_equal(result.agreement[order], other.agreement)
     voted = result.labels[result.labels >= 0]
@@ -87,7 +94,9 @@ def test_measures_follow_their_definitions(method, soft):
         votes += weight * shares @ (shared / shared.sum(1, keepdims=True))
         jaccard.append((shared / (shared.sum(0) + shared.sum(1, keepdims=True) - shared)).max(0))
         seen = shares.any(axis=1)
-        assert agreement == pytest.approx(adjusted_rand_score(shares.argmax(1)[seen], result.labels[seen]))
+        assert agreement == pytest.approx(
+            adjusted_rand_score(shares.argmax(1)[seen], result.labels[seen])
+        )
     votes /= votes.sum(1, keepdims=True)
     assert_allclose(result.memberships, votes)
     assert_allclose(result.support, (votes * final).sum(1))
@@ -97,9 +106,8 @@ def test_measures_follow_their_definitions(method, soft):
 
 @every_method
 @pytest.mark.parametrize("n", [600, 7000])
-def test_recovers_clusters_from_noisy_members_of_different_k(method, n):
-    sizes = [1] * 7 if method == "kmeans" else UNEQUAL  # the sum of squares favors equal sizes
-    members, truth = noisy(sizes, n, 20, noise=0.2, gaps=0.1, changes=3)
+def test_recovers_unequal_clusters_from_noisy_members_of_different_k(method, n):
+    members, truth = noisy(UNEQUAL, n, 20, noise=0.2, gaps=0.1, changes=3)
     result = consensus(members, 7, method=method, n_threads=1)
     assert adjusted_rand_score(result.labels, truth) > 0.98
     assert_same(result, consensus(members, 7, method=method, n_threads=3))
@@ -135,7 +143,9 @@ def test_coarse_members_can_make_finer_clusters(method):
 @every_method
 def test_weights(method):
     a, b = [0, 0, 0, 1, 1, 1], [0, 1, 0, 1, 0, 1]
-    assert consensus([a, b, b], 2, method=method, weights=[9e300, 1e300, 1e300]).labels.tolist() == a
+    assert (
+        consensus([a, b, b], 2, method=method, weights=[9e300, 1e300, 1e300]).labels.tolist() == a
+    )
     result = consensus([a, b, b], 2, method=method, weights=[1, 0, 0])
     assert_same(result, consensus([a], 2, method=method))
     assert result.agreement[1] == pytest.approx(adjusted_rand_score(a, b))

@@ -57,7 +57,9 @@ def test_synthesis_against_every_matching(soft, functional, step):
         if soft:
             shares = (shares + 0.3 * rng.random(shares.shape)) * shares.any(2, keepdims=True)
         weights = rng.dirichlet([8] * 4)
-        result = consensus(list(shares), 3, method="synthesis", weights=weights, functional=functional, step=step)
+        result = consensus(
+            list(shares), 3, method="synthesis", weights=weights, functional=functional, step=step
+        )
 
         shares[~shares.any(2)] = 1
         shares *= weights[:, None, None] / shares.sum(2, keepdims=True)
@@ -97,7 +99,9 @@ def test_kmeans_is_kmeans_on_the_members_side_by_side(kind):
     factors = [reliability(m, members) if kind == "weighed" else 1 for m in members]
     Z = np.hstack([b * np.sqrt(w * r) for b, w, r in zip(blocks, weights, factors, strict=True)])
 
-    result = consensus(blocks, 4, method="kmeans", weights=weights, weigh_clusters=kind == "weighed")
+    result = consensus(
+        blocks, 4, method="kmeans", weights=weights, weigh_clusters=kind == "weighed"
+    )
     centers = np.array([Z[result.labels == c].mean(0) for c in range(4)])
     squares = ((Z[:, None] - centers) ** 2).sum(2)
     assert_array_equal(squares.argmin(1), result.labels)
@@ -113,7 +117,9 @@ def test_coassociation_is_average_linkage():
     result = consensus(table, 5, method="coassociation", weights=weights)
     assert hierarchy.is_valid_linkage(result.linkage)
     assert_allclose(result.linkage[:, 2], expected[:, 2], atol=1e-12)
-    assert_array_equal(result.labels, by_first_appearance(hierarchy.fcluster(expected, 5, "maxclust")))
+    assert_array_equal(
+        result.labels, by_first_appearance(hierarchy.fcluster(expected, 5, "maxclust"))
+    )
     assert consensus(table, 5, method="kmeans").linkage is None
 
 
@@ -149,8 +155,13 @@ def test_coassociation_of_many_distinct_rows():
     assert adjusted_rand_score(result.labels, truth) > 0.995
     assert_array_equal(cut(result.linkage, 4), result.labels)
     last = [np.stack(members, 1)[cut(result.linkage, 2) == side] for side in (0, 1)]
-    together = [np.bincount(a, minlength=4) @ np.bincount(b, minlength=4) for a, b in zip(last[0].T, last[1].T, strict=True)]
-    assert result.linkage[-1, 2] == pytest.approx(1 - np.mean(together) / len(last[0]) / len(last[1]))
+    together = [
+        np.bincount(a, minlength=4) @ np.bincount(b, minlength=4)
+        for a, b in zip(last[0].T, last[1].T, strict=True)
+    ]
+    assert result.linkage[-1, 2] == pytest.approx(
+        1 - np.mean(together) / len(last[0]) / len(last[1])
+    )
 
 
 @pytest.mark.parametrize("k", [2, 4])
