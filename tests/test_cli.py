@@ -69,7 +69,7 @@ ROWS = "a,b\n" + "".join(f"{i * 1.5},{i * i % 7}.25\n" for i in range(30))
     [
         (None, [], "in.csv: No such file"),
         ("", [], "in.csv"),
-        ("a,b\n", [], "no rows"),
+        ("a,b\n", [], "no data rows"),
         (ROWS + "oops,1.5\n" + ROWS[4:], [], "line 32, column 'a'"),
         (ROWS + "inf,1.5\n", [], "line 32, column 'a'"),
         (ROWS, ["-k", 31], "only 30 rows"),

@@ -6,7 +6,6 @@ import re
 import subprocess
 import sys
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -35,7 +34,7 @@ def test_method_modules_load_numpy_alone():
 
 def test_every_public_name_resolves():
     assert all(getattr(veche, name) is not None for name in dir(veche))
-    assert veche.__version__ == version("veche")
+    assert f'version = "{veche.__version__}"' in (ROOT / "pyproject.toml").read_text()
     assert (Path(veche.get_include()) / "veche.h").exists()
     with pytest.raises(AttributeError, match="no attribute 'nothing'"):
         _ = veche.nothing
@@ -48,7 +47,7 @@ def test_every_public_name_resolves():
 def test_the_best_cpu_path_runs_unless_capped():
     flags = set(Path("/proc/cpuinfo").read_text().split())
     avx2 = "avx2" if {"avx2", "fma", "bmi2"} <= flags else "baseline"
-    best = "avx512" if {"avx512f", "avx512dq", "avx512bw", "avx512vl"} <= flags else avx2
+    best = "avx512" if {"avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512_vnni"} <= flags else avx2
     for cap, expected in [("", best), ("avx2", avx2), ("baseline", "baseline")]:
         shown = python("import veche; veche.show_config()", VECHE_MAX_CPU=cap)
         assert f"CPU path: {expected}\n" in shown

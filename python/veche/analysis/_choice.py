@@ -32,11 +32,11 @@ class Alternative(NamedTuple):
     score : float
         The sum of the other four.
     agreement : float
-        The mean adjusted Rand index between two members, times ``1 - 1 / n_clusters``.
+        The mean adjusted Rand index between two members, discounted for a small number.
     fit : float
         A mixture's gain over one cluster (by ICL), as a share of the greatest such gain.
     separation : float
-        How much worse the least separate cluster gets when one more is asked for, times the same.
+        How much worse the least separate cluster gets when one more is asked for, discounted alike.
     density : float
         How much more the last peak of density stands out than the next does.
     """
@@ -103,8 +103,8 @@ def _rank(tried: list[tuple[Ballot, float]], baseline: float, density: Floats) -
     fits = np.maximum(gains / gains.max(), -1) if gains.max() > 0 else np.zeros(len(tried))
     cuts = [ballot.worst_cut for ballot, _ in tried]
     # Agreeing on few clusters and finding them separate are easier, and say less. So both count in
-    # proportion to the pairs of rows that so many equal clusters tell apart.
-    told_apart = 1 - 1 / np.arange(2, len(tried) + 2)
+    # proportion to the pairs of rows that so many equal clusters tell apart, up to the best fit.
+    told_apart = 1 - 1 / (2 + np.minimum(np.arange(len(tried)), gains.argmax()))
     terms = zip(
         (told_apart * [agreement for _, agreement in tried]).tolist(),
         fits.tolist(),

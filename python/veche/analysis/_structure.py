@@ -19,7 +19,7 @@ _DEEP = 3.5  # standard errors, by which a valley must lie below both sides
 _CLEAR_GAP = 2.0  # in the log masses of density peaks
 _CLEAN_CUT = 0.003  # of the links; a cut through 5000 uniform points in the plane severs 0.01
 _SMOOTH = 0.01  # a floor above this marks a column with many ties, each of them a peak
-_GAIN_PER_PARAMETER = 1.5  # in log-likelihood; chance gives 0.5, and searching somewhat more
+_GAIN_PER_PARAMETER = 2.0  # in log-likelihood; chance gives 0.5, and a search up to about 1.5
 
 
 def one_class(rows: MixedRows) -> LatentFit:
@@ -40,10 +40,10 @@ def find_structure(
     numbers = rows.numbers + rng.uniform(-1, 1, rows.numbers.shape) * np.sqrt(3 * rows.floors)
     partitions = {}
     for k in counts:
-        if committee.ballot(k, n_threads).icl > baseline:
-            partitions[k] = committee.vote(k, n_threads).labels
-            if _has_valley(numbers, partitions[k]):
-                return "few rows lie between the groups"
+        partitions[k] = committee.vote(k, n_threads).labels
+        # With many columns for the rows, an axis fitted to the labels finds a valley in anything.
+        if committee.ballot(k, n_threads).icl > baseline and _has_valley(numbers, partitions[k]):
+            return "few rows lie between the groups"
     is_smooth = rows.floors.max() < _SMOOTH
     stands_out = any(
         gaps[k] >= _CLEAR_GAP or committee.ballot(k, n_threads).worst_cut <= np.log(_CLEAN_CUT)
@@ -52,7 +52,7 @@ def find_structure(
     if committee.trust_in_graph > 0 and is_smooth and stands_out:
         return "the density has separate peaks"
     forms = [rows]
-    if partitions and rows.numbers.any():
+    if rows.numbers.any():
         floors = np.full(len(rows.floors), rows.floors.min())
         forms = [
             rows._replace(numbers=make_gaussian(numbers), floors=floors)
@@ -68,7 +68,9 @@ def _mixture_pays(rows: MixedRows, starts: Mapping[int, Integers], n_threads: in
     for k, labels in starts.items():
         for tied in (True, False):
             fit = latent_classes(rows, k, [labels], tied=tied, n_threads=n_threads)
-            gain = fit.log_likelihood - fit.entropy - single.log_likelihood
+            # Charging for overlap keeps out classes that only approximate a cloud's outline; ICL's
+            # full charge would also keep out real groups that touch.
+            gain = fit.log_likelihood - fit.entropy / 2 - single.log_likelihood
             if gain > _GAIN_PER_PARAMETER * (fit.n_parameters - single.n_parameters):
                 return True
     return False
