@@ -62,7 +62,7 @@ static inline void propose(const forest *self, int64_t slot) {
 }
 
 static double length_to_beat(const forest *self, int64_t slot) {
-    return self->lengths[self->best[self->component[slot]]];
+    return self->lengths[atomic_load(&self->best[self->component[slot]])];
 }
 
 static void list_chunk(void *argument, veche_chunk chunk) {
