@@ -57,7 +57,7 @@ class Groups(NamedTuple):
         n, counts = len(self.codes), np.bincount(self.codes + 1)
         if n <= size:
             return np.arange(n)
-        quotas = np.maximum(counts * size // n, min(5, size // np.count_nonzero(counts)))
+        quotas = np.maximum(counts * size // n, min(5, size // int(np.count_nonzero(counts))))
         shuffled = np.random.default_rng(0).permutation(n)
         rows = shuffled[np.argsort(self.codes[shuffled], kind="stable")]
         ranks = np.arange(n) - np.repeat(counts.cumsum() - counts, counts)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from veche._typing import Floats
+from veche._typing import Floats, Reals
 from veche.distance import cdist
 from veche.plot._colors import Groups
 
@@ -75,7 +75,7 @@ def _principal_axes(centered: Floats) -> Floats:
     return signed
 
 
-def _majorize(points: Floats, anchors: Floats, wanted: Floats) -> Floats:
+def _majorize(points: Floats, anchors: Floats, wanted: Reals) -> Floats:
     """Move each point to the mean of where the anchors would each have it."""
     ratios = wanted / np.maximum(cdist(points, anchors), 1e-9)
     pulls = points * ratios.sum(axis=1, keepdims=True) - ratios @ anchors

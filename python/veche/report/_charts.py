@@ -25,7 +25,8 @@ _GRID = 1000  # the side of the SVG's view box
 _TIPS = 90
 _MOST_NAMED = 50  # clusters on the map
 _SMALLEST_NAMED = 0.04  # share of an axis that has room for a name
-_LEVEL_GAPS = 0.08  # share of a level's width that lies between its clusters
+_LEVEL_GAPS = 0.15  # share of the widest level that lies between its clusters
+_BAR = 0.3  # share of a level's height
 _THINNEST_RIBBON = 0.001
 
 
@@ -121,34 +122,34 @@ def split_chart(levels: Mapping[int, Integers], groups: Groups) -> Chart:
 
     def spans(own: Integers, color: Integers, other: Integers, sizes: Integers) -> Floats:
         order, widths = np.lexsort([other, color, own]), sizes / n * (1 - _LEVEL_GAPS)
-        ends = widths[order].cumsum()[order.argsort()] + own * _LEVEL_GAPS / max(own.max(), 1)
-        return np.c_[ends - widths, ends].astype(float)
+        gaps = 0.5 + (own - own.max() / 2) / max(max(levels) - 1, 1)
+        ends = widths[order].cumsum()[order.argsort()] + gaps * _LEVEL_GAPS
+        return np.column_stack([ends - widths, ends])
 
-    paths: dict[tuple[str, int], list[str]] = {}
-    step = 1 / (len(ranks) - 0.7)
-    bar = 0.3 * step
+    k, step = int(colors.max()), 1 / (len(ranks) - 1 + _BAR)
+    paints = [groups.color(color - 1) if k > 1 else GRAY for color in range(k + 1)]
+    shapes, names = [], []
     for i, (upper, lower) in enumerate(pairwise(ranks)):
-        (a, c, b), sizes = np.unique([upper, colors, lower], axis=1, return_counts=True)
+        (a, c, b), sizes = _tally(upper, colors, lower)
         tops, bottoms = spans(a, c, b, sizes), spans(b, c, a, sizes)
         for j in np.flatnonzero(sizes >= _THINNEST_RIBBON * n):
-            ribbon = _ribbon(tops[j], bottoms[j], i * step + bar, (i + 1) * step)
-            paths.setdefault(("area faint", c[j] - 1), []).append(ribbon)
-    for i, level in enumerate(ranks):
-        (a, c), sizes = np.unique([level, colors], axis=1, return_counts=True)
+            ribbon = _ribbon(tops[j], bottoms[j], (i + _BAR) * step, (i + 1) * step)
+            shapes.append(Shape("area faint", paints[c[j]], ribbon))
+    for i, (count, level) in enumerate(zip(levels, ranks, strict=True)):
+        (a, c), sizes = _tally(level, colors)
         for color, (left, right) in zip(c, spans(a, c, a, sizes), strict=True):
-            box = _box(left, right, i * step, i * step + bar)
-            paths.setdefault(("area", color - 1), []).append(box)
-    k = int(colors.max())
-    return Chart(
-        [
-            Shape(kind, groups.color(code) if k > 1 else GRAY, "".join(parts))
-            for (kind, code), parts in paths.items()
-        ],
-        [
-            Label("beside chosen" if count == k else "beside", 0, i * step + bar / 2, count)
-            for i, count in enumerate(levels)
-        ],
-    )
+            box = _box(left, right, i * step, (i + _BAR) * step)
+            shapes.append(Shape("area", paints[color], box))
+        kind = "beside chosen" if count == k else "beside"
+        names.append(Label(kind, 0, (i + _BAR / 2) * step, count))
+    return Chart(shapes, names)
+
+
+def _tally(*codes: Integers) -> tuple[tuple[Integers, ...], Integers]:
+    """Return the combinations of codes that occur, and how often each does."""
+    shape = [int(code.max()) + 1 for code in codes]
+    cells, sizes = np.unique(np.ravel_multi_index(codes, shape), return_counts=True)
+    return np.unravel_index(cells, shape), sizes
 
 
 def _on_grid(points: Floats | Sequence[Sequence[float]]) -> Integers:

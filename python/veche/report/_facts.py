@@ -5,6 +5,7 @@ Cells come from the columns in use, one identifier and the known classes; never 
 
 from __future__ import annotations
 
+import math
 import platform
 from typing import NamedTuple
 
@@ -16,12 +17,13 @@ from veche._config import __version__
 from veche._native import core
 from veche._typing import Floats, Integers
 from veche.analysis import Analysis, Profile, Rule, Trait
+from veche.table import Column
 from veche.table._cells import spell
 
 _CARDS = 50
 _ROW_COLUMNS = 4
 _ROWS_LISTED = 10
-_CLASSES = 20
+_CLASSES = 50
 
 
 class Row(NamedTuple):
@@ -31,6 +33,7 @@ class Row(NamedTuple):
     place: str
     name: str  # from the identifier column, if there is one
     cells: list[str]
+    n_gaps: int
 
 
 class Contrast(NamedTuple):
@@ -66,9 +69,16 @@ class Facts:
         self.analysis, self.study = analysis, analysis._study
         schema = self.study.schema
         self.used = {c.name: (j, c) for j, c in enumerate(schema.numeric + schema.categorical)}
-        self.identifier = next((c.name for c in schema.columns if c.kind == "identifier"), None)
+        names = [c.name for c in schema.columns if c.kind == "identifier"]
+        words = [name for name in names if self.study.table.frame[name].dtype.kind not in "fiu"]
+        self.identifier = next(iter(words + names), None)
         self.telling = list(analysis.importance)[:_ROW_COLUMNS]
         self.numbers = self.study.coded.numbers[self.study.sampled]
+
+    def notes(self) -> list[str]:
+        """Return the notes on reading, except those on an ignored column, which may quote it."""
+        ignored = tuple(repr(c.name) for c in self.study.schema.columns if c.kind == "ignored")
+        return [note for note in self.analysis.notes if not note.startswith(ignored)]
 
     def cards(self) -> list[Card]:
         """Return the largest clusters, in the order of their numbers."""
@@ -93,8 +103,8 @@ class Facts:
         rows = np.flatnonzero(flags != "")
         rows = rows[np.argsort(confidence[rows], kind="stable")]
         turns = pd.Series(rows).groupby(flags[rows]).cumcount().to_numpy()
-        listed = rows[np.argsort(turns, kind="stable")[:_ROWS_LISTED]].tolist()
-        return len(rows), [(self._row(row, []), self._reason(row)) for row in listed]
+        listed = [self._row(row, []) for row in rows[turns.argsort(kind="stable")[:_ROWS_LISTED]]]
+        return len(rows), [(row, self._reason(row)) for row in listed]
 
     def crossing(self) -> Crossing | None:
         """Return the largest known classes, each near the cluster that has most of it."""
@@ -144,7 +154,8 @@ class Facts:
         values = np.r_[numbers[row], codes[row]]
         cells = [column.format(values[j]) for j, column in map(self.used.__getitem__, columns)]
         name = table.frame[self.identifier].iloc[row] if self.identifier else None
-        return Row(row, table.place(row), "" if pd.isna(name) else spell(name), cells)
+        n_gaps = int(np.isnan(numbers[row]).sum() + (codes[row] < 0).sum())
+        return Row(row, table.place(row), "" if pd.isna(name) else spell(name), cells, n_gaps)
 
     def _contrast(self, trait: Trait, cluster: int) -> Contrast:
         (j, column), pair = self.used[trait.column], (trait.inside, trait.outside)
@@ -158,16 +169,14 @@ class Facts:
         spans = np.sort(np.where(np.isnan(spans), spans[:, 1:2], spans))
         ends = np.r_[spans.ravel(), _middle_range(values, 0.02)]
         spans = (spans - np.nanmin(ends)) / (np.nanmax(ends) - np.nanmin(ends) or 1)
-        return Contrast(trait, trait.text.split()[0], tuple(map(column.format, pair)), spans)
+        return Contrast(trait, trait.text.split()[0], _medians(column, *pair), spans)
 
-    def _reason(self, row: int) -> str:
-        (numbers, codes), reasons = self.study.coded, []
-        flags = self.analysis.flags[row].split(";")
+    def _reason(self, row: Row) -> str:
+        flags, reasons = self.analysis.flags[row.position].split(";"), []
         if "mostly_missing" in flags:
-            n_gaps = np.isnan(numbers[row]).sum() + (codes[row] < 0).sum()
-            reasons.append(f"No value in {n_gaps} of {len(self.used)} columns.")
+            reasons.append(f"No value in {row.n_gaps} of {len(self.used)} columns.")
         if "far" in flags:
-            reasons.append(f"Far from every cluster{self._oddest_cell(row)}.")
+            reasons.append(f"Far from the other rows{self._oddest_cell(row.position)}.")
         return " ".join(reasons)
 
     def _oddest_cell(self, row: int) -> str:
@@ -192,6 +201,15 @@ def is_chosen(analysis: Analysis) -> bool:
     if choice is None:
         return False
     return analysis.n_clusters == (choice.alternatives[0].n_clusters if choice.structure else 1)
+
+
+def _medians(column: Column, inside: float, outside: float) -> tuple[str, str]:
+    """Spell two medians with the digits that their difference needs."""
+    if 0 < (difference := abs(inside - outside)) < math.inf:
+        is_days = column.kind == "date" and difference > 2
+        digits = 0 if is_days else max(0, 2 - math.floor(math.log10(difference)))
+        inside, outside = round(inside, digits), round(outside, digits)
+    return column.format(inside), column.format(outside)
 
 
 def _middle_range(values: Floats, tail: float = 0.25) -> Floats:
