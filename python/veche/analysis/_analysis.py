@@ -97,6 +97,7 @@ class Analysis(ClusterModel):
     notes: list[str]
     _study: Study
     _solution: Solution
+    _n_asked: int  # can be more than the rows support
 
     @property
     def assignment(self) -> Assignment:
@@ -204,6 +205,7 @@ def conclude(study: Study, n_clusters: int) -> Analysis:
         study.table.notes,
         study,
         solution,
+        n_clusters,
     )
     analysis.warnings = cautions(analysis, n_clusters)
     return analysis
