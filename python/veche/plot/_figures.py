@@ -71,7 +71,7 @@ def dendrogram(
     top = tree[:, 2].max(initial=0) or 1
     spans = [(start, end - start) for _, start, end in layout.strip]
     ax.broken_barh(spans, (-0.05 * top, 0.04 * top), facecolors=[run[0] for run in layout.strip])
-    ax.set(xlim=(0, n), ylim=(-0.05 * top, 1.03 * top), ylabel="merge height")
+    ax.set(xlim=(-0.01 * n, 1.01 * n), ylim=(-0.05 * top, 1.03 * top), ylabel="merge height")
     if n <= min(_MOST_NAMES, max_leaves):
         ordered = [str(leaf_names[row]) for row in layout.order]
         ax.set_xticks(np.arange(n) + 0.5, ordered, rotation=90, fontsize="small", **_LITERAL)
@@ -111,8 +111,8 @@ def scatter(
         ax.scatter(x, y, size, groups.color(code), alpha=0.8, linewidths=0)
     if 1 < groups.codes.max() + 1 <= _MOST_NAMES:
         for code, (x, y) in label_places(view.points, groups).items():
-            box = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": groups.color(code)}
-            ax.text(x, y, groups.names[code], ha="center", va="center", bbox=box, **_LITERAL)
+            text = ax.text(x, y, groups.names[code], ha="center", va="center", size=8, **_LITERAL)
+            text.set_bbox({"boxstyle": "round,pad=0.15", "fc": "white", "ec": groups.color(code)})
     if view.is_line:
         ax.set_yticks([])
     elif rows.shape[1] > 2 or isinstance(X, Analysis):

@@ -27,7 +27,7 @@ _MOST_NAMED = 50  # clusters on the map
 _SMALLEST_NAMED = 0.04  # share of an axis that has room for a name
 _LEVEL_GAPS = 0.15  # share of the widest level that lies between its clusters
 _BAR = 0.3  # share of a level's height
-_THINNEST_RIBBON = 0.001
+_THINNEST = 0.001  # share of the rows that is worth a ribbon or a box
 
 
 class Shape(NamedTuple):
@@ -132,14 +132,15 @@ def split_chart(levels: Mapping[int, Integers], groups: Groups) -> Chart:
     for i, (upper, lower) in enumerate(pairwise(ranks)):
         (a, c, b), sizes = _tally(upper, colors, lower)
         tops, bottoms = spans(a, c, b, sizes), spans(b, c, a, sizes)
-        for j in np.flatnonzero(sizes >= _THINNEST_RIBBON * n):
+        for j in np.flatnonzero(sizes >= _THINNEST * n):
             ribbon = _ribbon(tops[j], bottoms[j], (i + _BAR) * step, (i + 1) * step)
             shapes.append(Shape("area faint", paints[c[j]], ribbon))
     for i, (count, level) in enumerate(zip(levels, ranks, strict=True)):
         (a, c), sizes = _tally(level, colors)
-        for color, (left, right) in zip(c, spans(a, c, a, sizes), strict=True):
-            box = _box(left, right, i * step, (i + _BAR) * step)
-            shapes.append(Shape("area", paints[color], box))
+        lefts, rights = spans(a, c, a, sizes).T
+        for j in np.flatnonzero(sizes >= _THINNEST * n):
+            box = _box(lefts[j], rights[j], i * step, (i + _BAR) * step)
+            shapes.append(Shape("area", paints[c[j]], box))
         kind = "beside chosen" if count == k else "beside"
         names.append(Label(kind, 0, (i + _BAR / 2) * step, count))
     return Chart(shapes, names)

@@ -133,7 +133,7 @@ class Facts:
             "Input": [table.name if table.path else "a table in memory"],
             "SHA-256 of the input": [table.checksum] if table.checksum else [],
             "Reading options": [f"{name}={value!r}" for name, value in table.options.items()],
-            "Number of clusters": ["auto" if is_chosen(analysis) else str(analysis.n_clusters)],
+            "Number of clusters": ["auto" if is_chosen(analysis) else str(analysis._n_asked)],
             "Ignored": [c.name for c in asked if c.kind == "ignored"],
             "Types given": [f"{c.name}={c.kind}" for c in asked if c.kind != "ignored"],
             "Known classes": [truth] if truth else [],
@@ -200,7 +200,7 @@ def is_chosen(analysis: Analysis) -> bool:
     choice = analysis._study.choice
     if choice is None:
         return False
-    return analysis.n_clusters == (choice.alternatives[0].n_clusters if choice.structure else 1)
+    return analysis._n_asked == (choice.alternatives[0].n_clusters if choice.structure else 1)
 
 
 def _medians(column: Column, inside: float, outside: float) -> tuple[str, str]:

@@ -59,7 +59,9 @@ def draw_figures(analysis: Analysis) -> Figures:
         shares, order = coassociation(
             [*ballot.members.values()], ballot.weights, sampled, _HEAT_ROWS
         )
-        figures = figures._replace(heat=heat_chart(shares, sampled.take(order)), n_heat_rows=len(order))
+        figures = figures._replace(
+            heat=heat_chart(shares, sampled.take(order)), n_heat_rows=len(order)
+        )
     if 1 < groups.codes.max() + 1 < len(rows):
         bands, mean = silhouette_bands(rows, groups)
         chart = silhouette_chart(bands, mean, groups)

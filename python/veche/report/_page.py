@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from veche.analysis import Analysis
 from veche.analysis._analysis import DOUBTFUL
+from veche.analysis._blas import serial_blas
 from veche.analysis._summary import strength, verdict
 from veche.plot._colors import colors
 from veche.report._facts import Facts, is_chosen
@@ -52,6 +53,7 @@ def render_inline(analysis: Analysis) -> str:
     return _fill("inline.html", analysis)
 
 
+@serial_blas()
 def _fill(template: str, analysis: Analysis) -> str:
     page = _environment().get_template(template)
     return page.render(
