@@ -85,10 +85,18 @@ def test_constant_and_empty_columns_do_not_sway_the_committee():
     assert_array_equal(consensus(members, 3, method="kmeans").labels, groups)
 
 
-def test_a_small_distinct_group_survives_the_prior():
-    groups = np.arange(200) >= 180
-    X = np.random.default_rng(0).standard_normal((200, 5)) + 10 * groups[:, None]
+@pytest.mark.parametrize(("n", "small"), [(200, 20), (200, 10), (1000, 30)])
+def test_a_small_distinct_group_survives_the_prior(n, small):
+    groups = np.arange(n) >= n - small
+    X = np.random.default_rng(0).standard_normal((n, 5)) + 10 * groups[:, None]
     assert_array_equal(consensus(feature_members(X, 2), 2, method="synthesis").labels, groups)
+
+
+def test_many_narrow_groups_survive_the_prior():
+    X, groups = blobs(600, 5, 15, spread=60)
+    for seed in range(3):
+        result = consensus(feature_members(X, 15, random_state=seed), 15, method="kmeans")
+        assert matched_accuracy(groups, result.labels) > 0.9
 
 
 def test_any_layout_gives_the_same_members():

@@ -6,6 +6,8 @@
 #include "core/memory.h"
 #include "linalg/cholesky.h"
 
+enum { MOST_ATTEMPTS = 24 };
+
 static const double LOG_2_PI = 1.8378770664093453;
 static const double NO_WEIGHT_BIAS = 1e301; /* beyond any distance, yet finite */
 
@@ -78,7 +80,8 @@ void veche_estimate_spreads(const veche_mixture_fit *fit, const double *statisti
  * the diagonal is raised until the factor exists. */
 static void whiten(const double *covariance, const double *floors, int64_t d, double *lower,
                    double *whitener) {
-    for (double raise = 0; raise < 1e30; raise = fmax(100 * raise, ROUNDING)) {
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        const double raise = attempt == 0 ? 0 : ROUNDING * pow(100, attempt - 1);
         memcpy(lower, covariance, (size_t)(d * d) * sizeof *lower);
         for (int64_t j = 0; j < d; j++)
             lower[j * d + j] = (fabs(lower[j * d + j]) + floors[j]) * (1 + raise);

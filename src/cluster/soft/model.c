@@ -78,7 +78,7 @@ static void place_panel(const place_job *job, const veche_panel *panel, int64_t 
         totals[0] += kernels->posteriors(panel, k, model->biases, table, log_densities);
     else if (out.memberships)
         kernels->fuzzify(panel, k, model->m, model->offset, false, table);
-    if (out.log_densities)
+    if (model->biases && out.log_densities)
         memcpy(out.log_densities + begin, log_densities, (size_t)count * sizeof(double));
     for (int64_t c = 0; out.memberships && c < k; c++) {
         double *column = out.memberships + begin * k + (int64_t)model->numbers[c];

@@ -24,7 +24,7 @@ enum { QUICK_COMPONENTS = 100 }; /* a generation of more is too long between pol
 static const double BLEND_REACH = 0.25; /* how far beyond its parents a child may lie */
 static const double MUTATION_CHANCE = 0.2, MUTATION_SIZE = 0.1;
 static const double LOG_WEIGHT_RANGE = 5;
-static const double WIDTH_PRIOR = 2; /* its strength, beside that of the prior on weights */
+static const double WIDTH_PRIOR = 4; /* its strength, beside that of the prior on weights */
 
 typedef struct {
     int64_t n_bins;
@@ -144,18 +144,23 @@ static double misfit_of(const histogram *bins, const double *below) {
     return isnan(misfit) ? INFINITY : misfit;
 }
 
-/* Zero for equal weights and widths. Both are sums of logarithms, which the genes are already. */
+/* Zero for equal weights and widths. The fourth power lets widths differ by a factor of two, but
+ * not one component shrink onto a tied value or spread over a tail. */
 static double unevenness(const search *s, const double *genes, const double *weights) {
     const int64_t p = s->n_parameters;
     const double k = (double)s->k, log_first = log(k * weights[0]);
     const double log_range = s->density->kind == VECHE_DENSITY_CUSTOM ? 0 : s->log_least_width;
-    double of_weights = 0, sum = 0, squares = 0;
-    for (const double *own = genes; own < genes + s->k * (p + 1); own += p + 1) {
+    const double *end = genes + s->k * (p + 1);
+    double of_weights = 0, of_widths = 0, mean = 0;
+    for (const double *own = genes; own < end; own += p + 1) {
         of_weights -= log_first + LOG_WEIGHT_RANGE * (own[p] - genes[p]);
-        sum += log_range * own[1];
-        squares += log_range * own[1] * log_range * own[1];
+        mean += own[1] / k;
     }
-    return of_weights + WIDTH_PRIOR * (squares - sum * sum / k);
+    for (const double *own = genes; own < end; own += p + 1) {
+        const double log_ratio = log_range * (own[1] - mean);
+        of_widths += log_ratio * log_ratio * log_ratio * log_ratio;
+    }
+    return of_weights + WIDTH_PRIOR * of_widths;
 }
 
 /* A custom density sees all the children at once, since each call may cost a trip to Python. */
@@ -207,6 +212,47 @@ static void rank(individual *all, int64_t from, int64_t to) {
     }
 }
 
+static double clamp(double gene) {
+    return gene > 1 ? 1 : gene > 0 ? gene : 0;
+}
+
+/* Gives each component the mean and the weight of the bins nearest to it, and all of them one
+ * random width from the pooled one up. From wholly random founders, evolution seldom finds a small group. */
+static void settle(const search *s, double *genes) {
+    const histogram *bins = &s->bins;
+    double pooled = 0;
+    for (int64_t c = 0, b = 0; c < s->k; c++) {
+        double *component = genes + 3 * c;
+        const double center = position_at(bins, component[0]);
+        const double border = c + 1 < s->k ? (center + position_at(bins, component[3])) / 2 : INFINITY;
+        double share = 0, fractions = 0, sum = 0, squares = 0;
+        for (; b < bins->n_bins && bins->edges[b] + bins->edges[b + 1] < 2 * border; b++) {
+            const double own = bins->roots[b] * bins->roots[b];
+            const double offset = (bins->edges[b] + bins->edges[b + 1]) / 2 - center;
+            share += own;
+            fractions += own * ((double)b + 0.5) / (double)bins->n_bins;
+            sum += own * offset;
+            squares += own * (offset * offset + pow(bins->edges[b + 1] - bins->edges[b], 2) / 12);
+        }
+        component[0] = share > 0 ? fractions / share : component[0];
+        component[2] = clamp(1 + log(share) / LOG_WEIGHT_RANGE);
+        pooled += share > 0 ? squares - sum * sum / share : 0;
+    }
+    const double width = sqrt(s->density->kind == VECHE_DENSITY_UNIFORM ? 3 * pooled : pooled);
+    const double least = clamp(1 - log(width) / s->log_least_width);
+    const double width_gene = least + (1 - least) * genes[1] * genes[1];
+    for (int64_t c = 0; c < s->k; c++)
+        genes[3 * c + 1] = width_gene;
+}
+
+static void found(search *s, double *genes) {
+    for (int64_t j = 0; j < s->k * (s->n_parameters + 1); j++)
+        genes[j] = veche_random_uniform(&s->random);
+    sort_components(s, genes);
+    if (s->density->kind != VECHE_DENSITY_CUSTOM)
+        settle(s, genes);
+}
+
 /* The winner of a tournament of two. */
 static const double *choose_parent(search *s, const individual *ranked) {
     const int64_t first = veche_random_below(&s->random, POPULATION);
@@ -228,7 +274,7 @@ static void breed(search *s, const individual *ranked, double mutation_size, dou
             double gene = mother[j] + blend * (father[j] - mother[j]);
             if (veche_random_uniform(&s->random) < MUTATION_CHANCE)
                 gene += mutation_size * noise(&s->random);
-            child[j] = gene < 0 ? 0 : gene > 1 ? 1 : gene;
+            child[j] = clamp(gene);
         }
     }
     sort_components(s, child);
@@ -271,11 +317,8 @@ bool veche_fit_genetic(veche_call *call, const veche_sample *sample,
     individual all[2 * POPULATION], *children = all + POPULATION;
     for (int64_t i = 0; i < 2 * (int64_t)POPULATION; i++)
         all[i].genes = genes + i * n_genes;
-    for (int64_t i = 0; i < POPULATION; i++) {
-        for (int64_t j = 0; j < n_genes; j++)
-            all[i].genes[j] = veche_random_uniform(&s.random);
-        sort_components(&s, all[i].genes);
-    }
+    for (int64_t i = 0; i < POPULATION; i++)
+        found(&s, all[i].genes);
     if (!assess(&s, sample, all))
         return false;
     rank(all, 0, POPULATION);
