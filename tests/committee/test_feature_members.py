@@ -38,8 +38,8 @@ def test_weak_features_make_a_strong_committee_despite_gaps(method, rule):
 @pytest.mark.parametrize(("rule", "least"), [("synthesis", 0.9), ("kmeans", 0.95)])
 def test_wine(rule, least):
     X, cultivars = load_wine(return_X_y=True)
-    result = consensus(feature_members(X, 3), 3, method=rule)
-    assert matched_accuracy(cultivars, result.labels) > least
+    results = [consensus(feature_members(X, 3, random_state=s), 3, method=rule) for s in range(10)]
+    assert np.mean([matched_accuracy(cultivars, result.labels) for result in results]) > least
 
 
 def test_each_column_gets_a_fitting_family():

@@ -217,14 +217,16 @@ static double clamp(double gene) {
 }
 
 /* Gives each component the mean and the weight of the bins nearest to it, and all of them one
- * random width from the pooled one up. From wholly random founders, evolution seldom finds a small group. */
+ * random width from the pooled one up. From wholly random founders, evolution seldom finds a small
+ * group. */
 static void settle(const search *s, double *genes) {
     const histogram *bins = &s->bins;
     double pooled = 0;
     for (int64_t c = 0, b = 0; c < s->k; c++) {
         double *component = genes + 3 * c;
         const double center = position_at(bins, component[0]);
-        const double border = c + 1 < s->k ? (center + position_at(bins, component[3])) / 2 : INFINITY;
+        const double border =
+            c + 1 < s->k ? (center + position_at(bins, component[3])) / 2 : INFINITY;
         double share = 0, fractions = 0, sum = 0, squares = 0;
         for (; b < bins->n_bins && bins->edges[b] + bins->edges[b + 1] < 2 * border; b++) {
             const double own = bins->roots[b] * bins->roots[b];
