@@ -65,14 +65,15 @@ INLINE vec vec_exp2(vec x) {
     static const float terms[] = {1.0000001F,   0.69314719F,  0.24022107F,
                                   0.055503571F, 0.009676032F, 0.0013390863F};
 #endif
-    const vec shifted = x + ROUNDER, rest = x - (shifted - ROUNDER), square = rest * rest;
+    const real rounder = ROUNDER + EXPONENT_BIAS;
+    const vec shifted = x + rounder, rest = x - (shifted - rounder), square = rest * rest;
     enum { DEGREE = sizeof terms / sizeof *terms - 1 };
     vec chains[2];
     UNROLL
     for (int power = DEGREE; power >= 0; power--)
         chains[power % 2] = power + 2 > DEGREE ? vec_splat(terms[power])
                                                : chains[power % 2] * square + terms[power];
-    return (vec)((ivec)(chains[0] + rest * chains[1]) + ((ivec)shifted << FRACTION_BITS));
+    return (chains[0] + rest * chains[1]) * (vec)((ivec)shifted << FRACTION_BITS);
 }
 
 /* ln x for finite x >= REAL_MIN. Smaller x, 0 included, give about ln REAL_MIN. */
