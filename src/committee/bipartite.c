@@ -67,7 +67,7 @@ static bool measure_degrees(veche_call *call, const walk *w) {
 static void step_block(const void *job, const veche_row_block *block) {
     const walk *w = job;
     for (int64_t i = 0; i < block->count; i++) {
-        const double factor = 1 / (w->turnout[block->begin + i] + LEAST_DEGREE);
+        const double factor = 1 / w->turnout[block->begin + i];
         for (int64_t v = 0; v < w->n_vectors; v++)
             block->scores[i * w->width + v] *= factor;
     }
@@ -193,7 +193,8 @@ static veche_matrix place_clusters(const walk *w, int64_t n_dims, float *nodes) 
             const int64_t line = voter->first_line + code;
             double *entries = w->table + line * w->width;
             for (int64_t v = 0; v < n_dims; v++)
-                entries[v] = w->values[v] > LEAST_VALUE ? w->basis[v * w->length + line] : 0;
+                entries[v] =
+                    w->values[v] > LEAST_VALUE ? w->image[v * w->length + line] / w->values[v] : 0;
             const double norm = sqrt(veche_dot(entries, entries, n_dims)) + LEAST_DEGREE;
             for (int64_t v = 0; v < n_dims; v++) {
                 nodes[n_nodes * n_dims + v] = (float)(entries[v] / norm);

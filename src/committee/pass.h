@@ -69,6 +69,9 @@ typedef struct {
 
 VECHE_DECLARE_FLOAT64_KERNELS(pass)
 
+/* The rows to narrow at a time when members are the columns of one array. */
+enum { VECHE_STRIDED_ROWS = 64 };
+
 /* The most rows in a block. */
 enum { VECHE_BLOCK_ROWS = 128 };
 

@@ -13,8 +13,13 @@ enum {
 INLINE uint64_t narrow_as(const veche_member *member, int size, int64_t stride, int64_t begin,
                           int64_t end, uint16_t *restrict codes) {
     const void *labels = member->labels;
+    /* Of the columns that share cache lines, the first fetches the next rows for all. */
+    const bool leads = stride > 1 && (uintptr_t)labels % 64 < (uintptr_t)size;
     uint64_t bits = 0;
     for (int64_t i = begin; i < end; i++) {
+        if (leads)
+            __builtin_prefetch((const char *)labels + (i + VECHE_STRIDED_ROWS) * stride * size, 0,
+                               2);
         const uint64_t code = (uint64_t)veche_label_at(labels, size, i * stride) + 1;
         bits |= code;
         codes[i] = (uint16_t)code;

@@ -14,6 +14,9 @@
 
 enum { MOST_CLUSTERS = UINT16_MAX, ROWS_PER_POLL = 1 << 14 };
 
+/* Beside the heaviest. Lighter ones count as this, so that they still show beside abstentions. */
+static const double LEAST_WEIGHT = 1e-12;
+
 static bool check_member(veche_call *call, const veche_member *member, int64_t t) {
     const int size = member->label_size;
     if (!member->labels == !member->memberships)
@@ -55,10 +58,17 @@ static void narrow_chunk(void *argument, veche_chunk chunk) {
     const label_job *job = argument;
     const veche_pass_kernels *kernels = veche_pass_kernels_float64();
     const int64_t n_members = job->committee->n_members;
-    for (int64_t t = 0; t < n_members; t++)
-        if (job->committee->members[t].labels)
-            job->bits[chunk.worker * n_members + t] |= kernels->narrow(
-                &job->committee->members[t], chunk.begin, chunk.end, job->voters[t].codes);
+    const veche_member *members = job->committee->members;
+    const int64_t step = members[0].stride > 1 ? VECHE_STRIDED_ROWS : chunk.end - chunk.begin;
+    uint64_t *bits = job->bits + chunk.worker * n_members;
+    for (int64_t begin = chunk.begin; begin < chunk.end; begin += step)
+        for (int64_t t = 0; t < n_members; t++)
+            if (members[t].labels) {
+                const uint64_t seen = kernels->narrow(
+                    &members[t], begin, veche_min(begin + step, chunk.end), job->voters[t].codes);
+                if (seen & ~bits[t]) /* seldom, or the workers would fight over a cache line */
+                    bits[t] |= seen;
+            }
 }
 
 /* Labels that do not fit a code are hashed. */
@@ -116,8 +126,8 @@ static bool read_labels(veche_call *call, const veche_committee *committee, vech
     const int n_workers = veche_thread_count(call);
     label_job job = {committee, voters,
                      veche_alloc_zeroed(call, n_workers * n_members, sizeof(uint64_t))};
-    const int64_t grain = committee->members[0].stride > 1 ? 256 : 4096;
-    if (!job.bits || !veche_parallel(call, (veche_loop){n, grain, 0.4 * (double)n_members, 0},
+
+    if (!job.bits || !veche_parallel(call, (veche_loop){n, 4096, 0.4 * (double)n_members, 0},
                                      narrow_chunk, &job))
         return false;
     for (int64_t t = 0; t < n_members; t++) {
@@ -257,7 +267,9 @@ static bool sort_voters(veche_call *call, const double *weights, veche_ballots *
     for (int64_t t = 0; t < ballots->n_members; t++) {
         items[t] = (sort_item){ballots->voters[t], ballots->n_rows};
         if (ballots->voters[t].n_clusters > 0 && heaviest > 0)
-            items[t].voter.weight = weights ? weights[t] / heaviest : 1;
+            items[t].voter.weight = !weights         ? 1
+                                    : weights[t] > 0 ? fmax(weights[t] / heaviest, LEAST_WEIGHT)
+                                                     : 0;
     }
     qsort(items, (size_t)ballots->n_members, sizeof *items, compare_voters);
     for (int64_t t = 0; t < ballots->n_members; t++)

@@ -20,11 +20,16 @@ enum { DEFAULT_STARTS = 5 };
 /* A relative change below this may be rounding. */
 static const double NEGLIGIBLE = 1e-11;
 
+/* Minus the logarithm of a chance that is small enough to ignore. */
+static const double SURE = 14;
+
 typedef struct {
     const veche_ballots *ballots; /* the sample, and later all rows */
     const veche_consensus_options *options;
     int64_t k, width;
     bool row_by_row; /* the exact gains are not a product of B with the votes */
+
+    bool is_settled; /* only the labels and the objective are still needed */
 
     int64_t *place;    /* per line: the column of B that this cluster votes for */
     int64_t *proposed; /* the same, for each voter's best move */
@@ -85,6 +90,8 @@ static void visit_block(const void *job, const veche_row_block *block) {
         }
     }
     block->totals[0] += sum;
+    if (s->is_settled)
+        return;
     if (s->row_by_row)
         for (int64_t t = 0; t < s->ballots->n_voters; t++)
             add_exact_gains(s, block, &s->ballots->voters[t]);
@@ -195,6 +202,27 @@ static bool descend(veche_call *call, synthesis *s, veche_consensus_result *run)
     return true;
 }
 
+/* Whether the sample puts every cluster so far ahead in its place that, by Hoeffding's bound, all
+ * rows would too. Such voters differ only by noise, so that other starts have nothing to find. */
+static bool is_decisive(const synthesis *s) {
+    for (int64_t t = 0; t < s->ballots->n_voters; t++) {
+        const veche_voter *voter = &s->ballots->voters[t];
+        for (int64_t line = voter->first_line + 1; line <= voter->first_line + voter->n_clusters;
+             line++) {
+            const double *gain = s->gains + line * s->width;
+            double total = 0, rival = 0;
+            for (int64_t j = 0; j < s->k; j++) {
+                total += gain[j];
+                rival = j != s->place[line] && gain[j] > rival ? gain[j] : rival;
+            }
+            const double lead = gain[s->place[line]] - rival;
+            if (!(lead > 0 && lead * lead > 2 * SURE * total * voter->weight))
+                return false;
+        }
+    }
+    return true;
+}
+
 /* Matches every voter to s->labels. */
 static bool start_from_labels(veche_call *call, const synthesis *s) {
     if (!veche_count_votes(call, s->ballots, s->labels, s->width, s->gains))
@@ -245,9 +273,12 @@ bool veche_synthesize(veche_call *call, const veche_ballots *ballots,
     const int64_t n_references =
         veche_min(n_fit, options->n_init ? options->n_init : DEFAULT_STARTS);
 
+    const bool may_settle =
+        is_linear && options->step == VECHE_STEP_EXACT && sample.n_rows < ballots->n_rows;
+    const int64_t n_starts = n_references + (n_fit < ballots->n_voters);
     result->objective = INFINITY;
-    for (int64_t start = 0; start < n_references + (n_fit < ballots->n_voters); start++) {
-        veche_consensus_result run = {.labels = s.labels};
+    for (int64_t start = 0; start < n_starts && !s.is_settled; start++) {
+        veche_consensus_result run = *result;
         if (start < n_references)
             veche_voter_labels(&sample.voters[references[start]], sample.n_rows, s.labels);
         else if (!veche_collective_kmeans(call, &sample, options, &run))
@@ -255,11 +286,16 @@ bool veche_synthesize(veche_call *call, const veche_ballots *ballots,
         if (!start_from_labels(call, &s) || !descend(call, &s, &run))
             return false;
         if (run.objective < result->objective * (1 - NEGLIGIBLE)) {
-            result->objective = run.objective;
+            *result = run;
             copy_places(best, s.place, 0, n_lines);
+            s.is_settled = may_settle && is_decisive(&s);
         }
     }
     s.ballots = ballots;
     copy_places(s.place, best, 0, n_lines);
-    return descend(call, &s, result);
+    if (!s.is_settled)
+        return descend(call, &s, result);
+    const bool done = evaluate(call, &s);
+    result->objective = s.objective;
+    return done;
 }

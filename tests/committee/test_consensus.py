@@ -146,6 +146,8 @@ def test_weights(method):
     assert (
         consensus([a, b, b], 2, method=method, weights=[9e300, 1e300, 1e300]).labels.tolist() == a
     )
+    faint = consensus([[0, 0, 1, -1], [0, 0, 1, 1]], 2, method=method, weights=[1e300, 5e-324])
+    assert (faint.labels.tolist(), faint.support.tolist()) == ([0, 0, 1, 1], [1] * 4)
     result = consensus([a, b, b], 2, method=method, weights=[1, 0, 0])
     assert_same(result, consensus([a], 2, method=method))
     assert result.agreement[1] == pytest.approx(adjusted_rand_score(a, b))

@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 from committee.members import noisy, one_hot, softened
 from support import by_first_appearance
 from veche import ConvergenceWarning
-from veche.committee import consensus
+from veche.committee import align, consensus
 from veche.hierarchy import cut
 
 EXAMPLE = [[0, 0, 1, 1], [1, 1, 0, 0], [0, 0, 0, 1]]
@@ -70,6 +70,15 @@ def test_synthesis_against_every_matching(soft, functional, step):
         assert any((by_first_appearance(b[:, at].argmax(1)) == voted).all() for at in reached)
         n_optimal += np.isclose(result.objective, values.min())
     assert n_optimal >= (47 if step == "exact" else 25)  # the bound stops sooner
+
+
+@pytest.mark.parametrize("noise", [0.2, 0.7])  # the sample is decisive for the first alone
+def test_synthesis_of_many_rows_is_the_vote_of_all(noise):
+    members, truth = noisy([1] * 3, 9000, 15, noise)
+    b = np.mean([one_hot(align(member, truth)) for member in members], axis=0)
+    result = consensus(members, 3, method="synthesis")
+    assert result.objective == pytest.approx((b * (1 - b)).sum())
+    assert_allclose(b[np.arange(9000), align(result.labels, truth)], b.max(1))
 
 
 def test_synthesis_tells_when_it_is_stopped():
