@@ -145,7 +145,7 @@ static bool fit(veche_call *call, const veche_matrix *x, const veche_absorption_
     const veche_space_request request = {x, "X", .metric = options->metric};
     if (!veche_make_space(call, request, &g.space) ||
         (options->n_clusters != 0 && !veche_check_n_clusters(call, options->n_clusters, x->rows)) ||
-        !veche_merge_duplicates(call, &g.space.targets, &distinct))
+        !veche_merge_duplicates(call, &g.space.targets, NULL, &distinct))
         return false;
     if (options->n_neighbors < 0)
         return veche_invalid(call, "n_neighbors is negative; pass 0 for the default");

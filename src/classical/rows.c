@@ -12,21 +12,6 @@ int64_t veche_take_costliest(double *costs, int64_t n) {
     return costliest;
 }
 
-bool veche_merge_duplicates(veche_call *call, const veche_matrix *x, veche_distinct *distinct) {
-    const size_t row_bytes = (size_t)x->cols * veche_dtype_size(x->dtype);
-    veche_duplicates found;
-    if (!veche_find_duplicates(call, x->data, x->rows, row_bytes, &found))
-        return false;
-    double *copies = veche_alloc_zeroed(call, found.n_distinct, sizeof *copies);
-    if (!copies)
-        return false;
-    for (int64_t i = 0; i < x->rows; i++)
-        copies[found.group[i]]++;
-    *distinct = (veche_distinct){*x, copies, found.group, found.first};
-    return found.n_distinct == x->rows ||
-           veche_take_rows(call, x, found.first, found.n_distinct, &distinct->x);
-}
-
 double *veche_distance_matrix(veche_call *call, const veche_formula *formula,
                               const veche_matrix *x) {
     const int64_t n = x->rows;

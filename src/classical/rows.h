@@ -16,16 +16,6 @@ static inline bool veche_check_outputs(veche_call *call, const void *options, co
  */
 int64_t veche_take_costliest(double *costs, int64_t n);
 
-/* One copy of each row, in order of first appearance. */
-typedef struct {
-    veche_matrix x;
-    double *copies; /* per distinct row */
-    int64_t *group; /* per original row, its distinct row */
-    int64_t *first; /* per distinct row, its first original row */
-} veche_distinct;
-
-bool veche_merge_duplicates(veche_call *call, const veche_matrix *x, veche_distinct *distinct);
-
 /* All the distances between the rows of x, as an n x n matrix of float64. NULL on failure, which
  * includes distances so large that their sum overflows. */
 double *veche_distance_matrix(veche_call *call, const veche_formula *formula,

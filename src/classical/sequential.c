@@ -113,7 +113,7 @@ static bool renew_offer(growth *g, group *c) {
 /* A row's copies come with it, as they would in the very next steps. */
 static void attach(growth *g, group *classes, int64_t label, int64_t row) {
     group *c = &classes[label];
-    const double copies = g->rows.copies[row], mass = c->members.mass;
+    const double copies = g->rows.weights[row], mass = c->members.mass;
     const double gap = veche_squared_gap(row_of(g, row), c->members.mean, g->rows.x.cols);
     c->squares += gap * copies * mass / (copies + mass);
     veche_add_to_mean(&c->members, row_of(g, row), g->rows.x.cols, copies);
@@ -171,7 +171,7 @@ static bool choose_seeds(veche_call *call, const veche_fit *fit, const veche_mat
 }
 
 static bool prepare(growth *g, const veche_matrix *wide, int64_t k) {
-    if (!veche_merge_duplicates(g->call, wide, &g->rows))
+    if (!veche_merge_duplicates(g->call, wide, NULL, &g->rows))
         return false;
     const int64_t n = g->n_free = g->rows.x.rows;
     g->length = veche_min(2 * (int64_t)sqrt((double)n), 4 * n / k + 1);

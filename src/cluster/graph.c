@@ -51,34 +51,28 @@ static bool find_nodes(veche_call *call, const veche_space *space, const double 
                        veche_graph *graph) {
     const veche_matrix *x = &space->targets;
     int64_t *rows = veche_alloc(call, x->rows, sizeof *rows); /* the weightless ones last */
+    double *given = veche_alloc(call, sample_weight ? x->rows : 0, sizeof *given);
     int64_t count = 0, end = x->rows;
     graph->node_of_row = veche_alloc(call, x->rows, sizeof(int64_t));
     if (!graph->node_of_row)
         return false;
     for (int64_t i = 0; i < x->rows; i++)
         rows[!sample_weight || sample_weight[i] > 0 ? count++ : --end] = i;
-    veche_matrix weighty;
-    veche_duplicates copies;
-    if (!veche_take_rows(call, x, rows, count, &weighty))
+    for (int64_t i = 0; sample_weight && i < count; i++)
+        given[i] = sample_weight[rows[i]];
+    veche_matrix weighty = *x;
+    veche_distinct distinct;
+    if ((count < x->rows && !veche_take_rows(call, x, rows, count, &weighty)) ||
+        !veche_merge_duplicates(call, &weighty, sample_weight ? given : NULL, &distinct))
         return false;
-    for (int64_t at = 0; at < count * x->cols; at++) /* -0 becomes 0 */
-        veche_set((void *)weighty.data, x->dtype, at, veche_get(weighty.data, x->dtype, at) + 0.0);
     graph->nodes = *space;
-    if (!veche_find_duplicates(call, weighty.data, count,
-                               (size_t)x->cols * veche_dtype_size(x->dtype), &copies) ||
-        !veche_take_rows(call, &weighty, copies.first, copies.n_distinct, &graph->nodes.targets))
-        return false;
-    veche_free(call, (void *)weighty.data);
-    graph->nodes.queries = graph->nodes.targets;
-    graph->n = copies.n_distinct;
-    double *weights = graph->weights = veche_alloc_zeroed(call, graph->n, sizeof *weights);
-    if (!weights)
-        return false;
-    for (int64_t i = 0; i < count; i++) {
-        graph->node_of_row[rows[i]] = copies.group[i];
-        weights[copies.group[i]] += sample_weight ? sample_weight[rows[i]] : 1;
-        graph->heaviest = fmax(graph->heaviest, weights[copies.group[i]]);
-    }
+    graph->nodes.queries = graph->nodes.targets = distinct.x;
+    graph->n = distinct.x.rows;
+    double *weights = graph->weights = distinct.weights;
+    for (int64_t i = 0; i < count; i++)
+        graph->node_of_row[rows[i]] = distinct.group[i];
+    for (int64_t i = 0; i < graph->n; i++)
+        graph->heaviest = fmax(graph->heaviest, weights[i]);
     for (int64_t i = 0; i < graph->n; i++)
         weights[i] = fmax(weights[i] / graph->heaviest, LEAST_WEIGHT);
     return count == x->rows || label_weightless(call, x, rows + count, x->rows - count, graph);

@@ -1,5 +1,6 @@
 #include "core/duplicates.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/memory.h"
@@ -69,4 +70,42 @@ bool veche_find_duplicates(veche_call *call, const void *rows, int64_t n, size_t
     veche_release(call, mark);
     *found = (veche_duplicates){n_distinct, group, first};
     return true;
+}
+
+/* x itself, unless it has a -0 to be made 0. */
+static bool unsign_zeros(veche_call *call, const veche_matrix *x, veche_matrix *result) {
+    const int64_t count = x->rows * x->cols;
+    bool found = false;
+    for (int64_t i = 0; i < count; i++) {
+        const double value = veche_get(x->data, x->dtype, i);
+        found |= (value == 0) & (signbit(value) != 0);
+    }
+    *result = *x;
+    if (!found)
+        return true;
+    void *copy = veche_alloc(call, count, veche_dtype_size(x->dtype));
+    for (int64_t i = 0; copy && i < count; i++)
+        veche_set(copy, x->dtype, i, veche_get(x->data, x->dtype, i) + 0.0);
+    result->data = copy;
+    return copy != NULL;
+}
+
+bool veche_merge_duplicates(veche_call *call, const veche_matrix *x, const double *weights,
+                            veche_distinct *distinct) {
+    const size_t row_bytes = (size_t)x->cols * veche_dtype_size(x->dtype);
+    veche_matrix plain;
+    veche_duplicates found;
+    if (!unsign_zeros(call, x, &plain) ||
+        !veche_find_duplicates(call, plain.data, x->rows, row_bytes, &found))
+        return false;
+    if (plain.data != x->data)
+        veche_free(call, (void *)plain.data);
+    double *sums = veche_alloc_zeroed(call, found.n_distinct, sizeof *sums);
+    if (!sums)
+        return false;
+    for (int64_t i = 0; i < x->rows; i++)
+        sums[found.group[i]] += weights ? weights[i] : 1;
+    *distinct = (veche_distinct){*x, sums, found.group, found.first};
+    return found.n_distinct == x->rows ||
+           veche_take_rows(call, x, found.first, found.n_distinct, &distinct->x);
 }

@@ -77,7 +77,7 @@ static bool solve(veche_call *call, const veche_formula *formula, const veche_di
         !veche_take_rows(call, &distinct->x, order, n, &ordered))
         return false;
     for (int64_t i = 0; i < n; i++)
-        weights[i] = distinct->copies[order[i]];
+        weights[i] = distinct->weights[order[i]];
 
     const bool measured = options->objective != VECHE_EXACT_SQUARES || n <= MOST_SUBSET_ROWS;
     const double *distances = measured ? veche_distance_matrix(call, formula, &ordered) : NULL;
@@ -132,7 +132,7 @@ static bool score_pairs(veche_call *call, const veche_formula *formula,
     for (int64_t i = 0; distances && i < n; i++)
         for (int64_t j = 0; j < i; j++) {
             const double distance = labels[i] == labels[j] ? distances[i * n + j] : 0;
-            const double pairs = distinct->copies[i] * distinct->copies[j];
+            const double pairs = distinct->weights[i] * distinct->weights[j];
             *objective = greatest ? fmax(*objective, distance) : *objective + pairs * distance;
         }
     return distances != NULL;
@@ -145,7 +145,7 @@ static bool label_rows(veche_call *call, const veche_space *space, veche_exact_o
     if (options.algorithm == VECHE_EXACT_AUTO && squares && space->targets.cols == 1)
         options.algorithm = VECHE_EXACT_RUNS;
     veche_distinct distinct;
-    if (!veche_merge_duplicates(call, &space->targets, &distinct))
+    if (!veche_merge_duplicates(call, &space->targets, NULL, &distinct))
         return false;
     const int64_t n = distinct.x.rows, k = veche_min(options.n_clusters, n);
     const bool trivial = k == 1 || k == n;

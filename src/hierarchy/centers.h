@@ -11,8 +11,8 @@
 #include "distance/space.h"
 #include "hierarchy/merge.h"
 
-/* Moves a Euclidean space's column weights into its float64 rows, and turns -0 into 0, so that rows
- * at distance 0 have equal bytes. It copies the rows only if that changes them. */
+/* Moves a Euclidean space's column weights into its float64 rows, so that rows at distance 0 are
+ * equal. It copies the rows only if there are weights. */
 bool veche_make_rows_plain(veche_call *call, veche_space *space);
 
 /* A merge comes after those that built its two clusters and is no lower than they are, so a stable

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "core/duplicates.h"
 #include "core/memory.h"
@@ -49,7 +48,7 @@ static bool check_options(veche_call *call, const veche_linkage_options *options
 
 /* The matrix of a few or very wide rows is faster, and hardly larger than a tree of them. */
 static bool has_many_rows(const veche_source *source) {
-    return source->form == VECHE_OBJECT_ROWS && source->n > 64 + 4 * source->space.targets.cols;
+    return source->form == VECHE_OBJECT_ROWS && source->n > 320 + 4 * source->space.targets.cols;
 }
 
 static bool merge_centers(veche_call *call, const veche_matrix *x,
@@ -90,31 +89,22 @@ static bool run_route(veche_call *call, const veche_source *source,
 static bool merge_copies_first(veche_call *call, const veche_source *source,
                                const veche_linkage_options *options, veche_merge *merges) {
     const veche_matrix *x = &source->space.targets;
-    const size_t row_bytes = (size_t)x->cols * sizeof(double);
-    veche_duplicates found;
-    if (!veche_find_duplicates(call, x->data, x->rows, row_bytes, &found))
+    const int64_t mark = veche_mark(call);
+    veche_distinct found;
+    if (!veche_merge_duplicates(call, x, options->sample_weight, &found))
         return false;
-    const int64_t n_distinct = found.n_distinct;
-    if (n_distinct == x->rows)
+    const int64_t n_distinct = found.x.rows;
+    if (n_distinct == x->rows) {
+        veche_release(call, mark);
         return run_route(call, source, options, merges);
-
-    double *rows = veche_alloc(call, n_distinct, row_bytes);
-    double *weights = veche_alloc_zeroed(call, n_distinct, sizeof *weights);
-    if (!weights)
-        return false;
-    for (int64_t i = 0; i < x->rows; i++) {
-        const int64_t group = found.group[i];
-        weights[group] += options->sample_weight ? options->sample_weight[i] : 1;
-        if (found.first[group] == i)
-            memcpy(rows + group * x->cols, veche_row(x, i), row_bytes);
-        else
-            *merges++ = (veche_merge){found.first[group], i, 0};
     }
+    for (int64_t i = 0; i < x->rows; i++)
+        if (found.first[found.group[i]] != i)
+            *merges++ = (veche_merge){found.first[found.group[i]], i, 0};
     veche_source distinct = *source;
     distinct.n = n_distinct;
-    distinct.space.queries = distinct.space.targets =
-        (veche_matrix){rows, n_distinct, x->cols, VECHE_FLOAT64};
-    const veche_linkage_options weighted = {options->method, options->beta, weights};
+    distinct.space.queries = distinct.space.targets = found.x;
+    const veche_linkage_options weighted = {options->method, options->beta, found.weights};
     if (!run_route(call, &distinct, &weighted, merges))
         return false;
     for (int64_t s = 0; s < n_distinct - 1; s++) {

@@ -1,25 +1,14 @@
 /* Prepares rows for the linkages of centers, in O(n d) time. */
 #include <math.h>
-#include <string.h>
 
 #include "core/memory.h"
 #include "hierarchy/centers.h"
 #include "scaling/columns.h"
 
-static bool has_negative_zero(const veche_matrix *x) {
-    uint64_t found = 0;
-    for (int64_t i = 0; i < x->rows * x->cols; i++) {
-        uint64_t bits;
-        memcpy(&bits, (const double *)x->data + i, sizeof bits);
-        found |= bits & ~(bits - 1); /* the lowest bit set, which is the sign only in -0 */
-    }
-    return found >> 63;
-}
-
 bool veche_make_rows_plain(veche_call *call, veche_space *space) {
     const int64_t n = space->targets.rows, d = space->targets.cols;
     const double *given = space->targets.data, *weights = space->formula.weights;
-    if (!weights && !has_negative_zero(&space->targets))
+    if (!weights)
         return true;
     const veche_column *columns = veche_summarize_columns(call, &space->targets);
     double *rows = veche_alloc(call, n * d, sizeof *rows);
@@ -28,11 +17,10 @@ bool veche_make_rows_plain(veche_call *call, veche_space *space) {
         return false;
     /* Products round less if a column is first moved toward zero, as far as no value grows. */
     for (int64_t j = 0; j < d; j++)
-        origin[j] = weights ? fmin(fmax(0, columns[j].least), columns[j].greatest) : 0;
+        origin[j] = fmin(fmax(0, columns[j].least), columns[j].greatest);
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = 0; j < d; j++)
-            rows[i * d + j] =
-                (given[i * d + j] - origin[j]) * (weights ? sqrt(weights[j]) : 1) + 0.0;
+            rows[i * d + j] = (given[i * d + j] - origin[j]) * sqrt(weights[j]);
     space->queries.data = space->targets.data = rows;
     space->formula.weights = NULL;
     if (!veche_check_matrix(call, &space->targets, "X, once weighted,", 0, &space->extent))
