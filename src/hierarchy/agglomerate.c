@@ -3,7 +3,8 @@
  * Under a reducible method, all reciprocal nearest neighbors merge in one sweep (de Rham, 1980),
  * and the matrix shrinks by a share each time. While such pairs are few, and under the other
  * methods, a third of the clusters merge one pair at a time before the next sweep closes the
- * gaps. Every route obeys one tie rule: of equally close pairs, that with the lowest last objects.
+ * gaps. The last few merge in a square matrix. Every route obeys one tie rule: of equally close
+ * pairs, that with the lowest last objects.
  */
 #include "hierarchy/agglomerate.h"
 
@@ -11,13 +12,10 @@
 #include <math.h>
 
 #include "core/memory.h"
-#include "hierarchy/forest.h"
+#include "hierarchy/few.h"
 #include "hierarchy/tree.h"
 
-enum {
-    CLUSTERS_PER_PAIR = 64, /* a sweep costs as much as merging one in so many by the chain */
-    FEW_CLUSTERS = 96       /* too few to repay a sweep */
-};
+enum { CLUSTERS_PER_PAIR = 64 }; /* a sweep costs as much as merging one in so many by the chain */
 
 /* Under the flexible method, the factor by which `count` merged copies of an object are farther
  * from all else than one is. Nothing else in that method has a size, so this serves as one. */
@@ -47,7 +45,9 @@ static bool plant(veche_call *call, veche_forest *forest) {
     forest->traits.size = veche_alloc_zeroed(call, n + VECHE_SPARE, sizeof(double));
     forest->traits.height = veche_alloc_zeroed(call, n + VECHE_SPARE, sizeof(double));
     forest->last_object = veche_alloc(call, n, sizeof(int64_t));
-    if (!veche_make_scan(call, n, !veche_is_reducible(options->method), &forest->scan))
+    if (!forest->last_object ||
+        (n > VECHE_FEW_OBJECTS &&
+         !veche_make_scan(call, n, !veche_is_reducible(options->method), &forest->scan)))
         return false;
     for (int64_t i = 0; i < n; i++) {
         const double weight = options->sample_weight ? options->sample_weight[i] : 1;
@@ -76,7 +76,8 @@ static void start_chunk(void *argument, veche_chunk chunk) {
         if (changes)
             veche_update_kernels_float64()->start(options, job->scale, sizes[i], sizes + i + 1, row,
                                                   n - i - 1);
-        veche_scan_kernels_float64()->row(&forest->scan, chunk.worker, row, i, n, NULL);
+        if (n > VECHE_FEW_OBJECTS)
+            veche_scan_kernels_float64()->row(&forest->scan, chunk.worker, row, i, n, NULL);
     }
 }
 
@@ -92,14 +93,14 @@ static int64_t find_reciprocal(const veche_forest *forest, veche_merge *pairs) {
     return count;
 }
 
-/* From one scan to the next, or to the end. */
+/* From one scan to the next. */
 static bool run_round(veche_call *call, veche_forest *forest, veche_merge *pairs) {
-    const int64_t n = forest->matrix.n, count = n <= FEW_CLUSTERS ? n - 1 : n / 3;
+    const int64_t n = forest->matrix.n;
     const bool reducible = veche_is_reducible(forest->options->method);
     const int64_t n_pairs = reducible ? find_reciprocal(forest, pairs) : 0;
-    if (n > FEW_CLUSTERS && n_pairs * CLUSTERS_PER_PAIR >= n)
+    if (n_pairs * CLUSTERS_PER_PAIR >= n)
         return veche_sweep(call, forest, pairs, n_pairs);
-    return (reducible ? veche_merge_by_chain : veche_merge_closest)(call, forest, count) &&
+    return (reducible ? veche_merge_by_chain : veche_merge_closest)(call, forest, n / 3) &&
            veche_sweep(call, forest, NULL, 0);
 }
 
@@ -117,15 +118,20 @@ bool veche_agglomerate(veche_call *call, const veche_triangle *triangle,
     if (!plant(call, &forest) ||
         !veche_parallel(call, veche_start_scan(&forest.scan, n), start_chunk, &start))
         return false;
-    while (forest.matrix.n > 1) {
+    while (forest.matrix.n > VECHE_FEW_OBJECTS) {
         const double left = (double)forest.matrix.n / (double)n;
         const double done = from + span * (1 - left * left);
         veche_stage(call, done, done);
         if (!run_round(call, &forest, pairs))
             return false;
     }
+    double *square = veche_alloc_square(call, forest.matrix.n);
+    if (!square)
+        return false;
+    veche_few_kernels_float64()->merge_all(&forest, square);
     veche_release(call, mark);
-    if (veche_is_reducible(options->method) && !veche_sort_edges(call, merges, n - 1))
+    if (n > VECHE_FEW_OBJECTS && veche_is_reducible(options->method) &&
+        !veche_sort_edges(call, merges, n - 1))
         return false;
     for (int64_t s = 0; s < n - 1; s++)
         merges[s].height = (squares ? sqrt(merges[s].height) : merges[s].height) / start.scale;

@@ -8,7 +8,7 @@
 #include <math.h>
 
 #include "core/sets.h"
-#include "hierarchy/scan.h"
+#include "hierarchy/few.h"
 
 typedef struct {
     const veche_triangle *triangle;
@@ -39,7 +39,7 @@ static void find_shortest(const tree_job *job, veche_merge *shortest) {
     }
 }
 
-bool veche_matrix_tree(veche_call *call, const veche_triangle *triangle, veche_merge *edges) {
+static bool span_many(veche_call *call, const veche_triangle *triangle, veche_merge *edges) {
     const int64_t n = triangle->n, mark = veche_mark(call);
     tree_job job = {triangle,
                     .component = veche_alloc_zeroed(call, n + VECHE_SPARE, sizeof(double))};
@@ -68,5 +68,16 @@ bool veche_matrix_tree(veche_call *call, const veche_triangle *triangle, veche_m
         }
     }
     veche_release(call, mark);
+    return true;
+}
+
+bool veche_matrix_tree(veche_call *call, const veche_triangle *triangle, veche_merge *edges) {
+    if (triangle->n > VECHE_FEW_OBJECTS)
+        return span_many(call, triangle, edges);
+    double *square = veche_alloc_square(call, triangle->n);
+    if (!square)
+        return false;
+    veche_few_kernels_float64()->span(triangle, square, edges);
+    veche_free(call, square);
     return true;
 }

@@ -19,6 +19,7 @@ sources += files(
 kernels += files('source_kernels.c')
 kernels_float64 += files(
   'center_kernels.c',
+  'few_kernels.c',
   'ordering_kernels.c',
   'scan_kernels.c',
   'update_kernels.c',

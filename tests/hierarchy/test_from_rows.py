@@ -55,12 +55,12 @@ def test_equals_scipy(table, method):
 @pytest.mark.parametrize(
     "X",
     [
-        grid(14),
-        grid(14) / 10 + 3,
-        np.arange(200.0)[:, None],
-        random_integers(250, 3, 6),
-        random_integers(200, 12, 2),
-        random_integers(250, 7, 2) * np.random.default_rng(0).choice([0.0, -0.0, 1], (250, 7)),
+        grid(19),
+        grid(19) / 10 + 3,
+        np.arange(340.0)[:, None],
+        random_integers(440, 3, 10),
+        random_integers(400, 12, 2),
+        np.random.default_rng(0).choice([0.0, -0.0, 1, 1], (450, 10)),
     ],
 )
 def test_ties_give_a_valid_tree(X, method):
@@ -68,7 +68,7 @@ def test_ties_give_a_valid_tree(X, method):
 
 
 def test_ties_among_centers_go_to_the_lowest_owner():
-    X = np.random.default_rng(0).permutation(grid(13))  # midpoints of these round nothing
+    X = np.random.default_rng(0).permutation(grid(19))  # midpoints of these round nothing
     centers, n = dict(enumerate(X)), len(X)
     for step, row in enumerate(linkage(X, "median")):
         names, points = np.array(list(centers)), np.array(list(centers.values()))
@@ -79,17 +79,17 @@ def test_ties_among_centers_go_to_the_lowest_owner():
         centers[n + step] = (centers.pop(a) + centers.pop(b)) / 2
 
 
-@settings(max_examples=20)
+@settings(max_examples=10, deadline=None)
 @given(st.integers(2, 5), st.integers(0, 2**32), st.sampled_from(METHODS))
 def test_random_ties(d, seed, method):
-    X = random_integers(130, d, 40 // d, seed)
+    X = random_integers(400, d, round(2000 ** (1 / d)), seed)
     assert_merges_closest(linkage(X, method), pdist(X), method)
 
 
 @pytest.mark.parametrize("metric", KERNEL_NAMES)
 @pytest.mark.parametrize("d", [3, 14])
 def test_spanning_tree_is_that_of_the_matrix(metric, d):
-    X = random_integers(400, d, 9) + np.arange(d) / 2
+    X = random_integers(600, d, 9) + np.arange(d) / 2
     X = X[~np.tril(distance.cdist(X, X, metric) == 0, -1).any(axis=1)]  # copies merge first
     expected = linkage(distance.pdist(X, metric))
     assert_array_equal(linkage(X, "single", metric), expected)
@@ -105,7 +105,7 @@ def test_weights(method):
 
 @pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
 def test_ward_under_other_euclidean_metrics(metric):
-    X = blobs(300, 3)[0] * [1, 100, 0.01] + 1000
+    X = blobs(400, 3)[0] * [1, 100, 0.01] + 1000
     expected = scipy_hierarchy.linkage(pdist(X, metric), "ward")
     assert_allclose(linkage(X, "ward", metric), expected, rtol=1e-8)
 
@@ -113,7 +113,7 @@ def test_ward_under_other_euclidean_metrics(metric):
 @every_method
 @pytest.mark.parametrize("scale", [2.0**-1000, 2.0**1000])
 def test_any_magnitude(method, scale):
-    X = blobs(300, 2)[0]
+    X = blobs(400, 2)[0]
     assert_same_tree(linkage(X * scale, method), linkage(X, method) * [1, 1, scale, 1])
 
 

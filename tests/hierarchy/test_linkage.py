@@ -12,19 +12,22 @@ from veche.hierarchy import linkage
 
 SCIPY_METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward"]
 METHODS = [*SCIPY_METHODS, "flexible", "within"]
+SQUARED = ("centroid", "median", "ward")
 
 
 def replay(Z, distances, method, beta=-0.25):
-    """Yield each merge's two clusters, named by their last objects, and all distances before it."""
-    squared = method in ("centroid", "median", "ward")
+    """Yield each merge's two clusters, named by their last objects, and all distances before it.
+
+    Centroid, median and Ward give the squares of the distances.
+    """
     original = squareform(distances)
-    D = original**2 if squared else original.copy()
+    D = original**2 if method in SQUARED else original.copy()
     np.fill_diagonal(D, np.inf)
     n = len(D)
     names, members = list(range(n)), {i: [i] for i in range(n)}
     for row in Z:
         a, b = sorted(names[int(child)] for child in row[:2])
-        yield a, b, np.sqrt(D) if squared else D
+        yield a, b, D
         ab, na, nb = D[a, b], len(members[a]), len(members[b])
         members[b] += members.pop(a)
         assert row[3] == na + nb
@@ -50,9 +53,9 @@ def replay(Z, distances, method, beta=-0.25):
 
 
 def assert_merges_closest(Z, distances, method, **options):
-    for height, (a, b, D) in zip(Z[:, 2], replay(Z, distances, method, **options), strict=True):
-        assert D[a, b] == pytest.approx(height, rel=1e-9, abs=1e-12)
-        assert D.min() == pytest.approx(height, rel=1e-9, abs=1e-12)
+    found = np.array([(D[a, b], D.min()) for a, b, D in replay(Z, distances, method, **options)])
+    heights = np.sqrt(found) if method in SQUARED else found
+    assert_allclose(heights, Z[:, [2, 2]], rtol=1e-9, atol=1e-12)
 
 
 def assert_same_tree(Z, expected):
@@ -92,6 +95,13 @@ def test_equals_scipy_without_ties(table, method):
     assert_array_equal(distances, pdist(X))
 
 
+@pytest.mark.parametrize("method", SCIPY_METHODS)
+def test_sizes_around_a_vector_and_around_the_largest_square(method):
+    for n in (*range(2, 19), 63, 64, 65, 255, 256, 257):
+        distances = pdist(blobs(n, 3)[0])
+        assert_same_tree(linkage(distances, method), scipy_hierarchy.linkage(distances, method))
+
+
 @pytest.mark.parametrize(
     ("method", "heights"),
     [
@@ -125,7 +135,7 @@ def test_ties_and_duplicates_give_a_valid_tree(X, method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_ties_in_a_matrix_large_enough_for_sweeps(method):
-    X = np.random.default_rng(0).integers(7, size=(100 if method == "within" else 250, 3))
+    X = np.random.default_rng(0).integers(7, size=(100 if method == "within" else 330, 3))
     distances = pdist(X)
     assert_merges_closest(linkage(distances, method), distances, method)
     assert_merges_closest(linkage(X, method), distances, method)
@@ -140,12 +150,14 @@ def test_ties_go_to_the_lowest_last_objects(method, shuffle):
         assert (a, b) == divmod(D.argmin(), len(D))
 
 
-def test_single_linkage_ties_go_to_the_lowest_edge():
-    X = np.random.default_rng(0).permutation(grid(9))
+@pytest.mark.parametrize("side", [9, 17])
+def test_single_linkage_ties_go_to_the_lowest_edge(side):
+    X = np.random.default_rng(0).permutation(grid(side))
     distances = pdist(X, "cityblock")
     cluster, expected = np.arange(len(X)), []
     for edge in np.transpose(np.triu_indices(len(X), 1))[np.argsort(distances, kind="stable")]:
-        if len(pair := np.unique(cluster[edge])) == 2:
+        pair = sorted(cluster[edge])
+        if pair[0] != pair[1]:
             cluster[np.isin(cluster, pair)] = len(X) + len(expected)
             expected.append(pair)
     assert_array_equal(linkage(distances)[:, :2], expected)

@@ -1,4 +1,5 @@
 from veche._typing import Floats, Integers, Progress
+from veche.distance._metric import Metric
 from veche.hierarchy._objects import Objects
 
 def linkage(
@@ -6,10 +7,12 @@ def linkage(
     method: int,
     beta: float,
     sample_weight: Floats | None,
-    Z: Floats,
     n_threads: int | None,
     progress: Progress,
-) -> None: ...
+) -> Floats: ...
+def plain_linkage(
+    y: object, method: int, metric: Metric, beta: float, n_threads: int | None, progress: Progress
+) -> Floats | None: ...
 def divisive(objects: Objects, Z: Floats, n_threads: int | None, progress: Progress) -> None: ...
 def genie(
     objects: Objects, gini_threshold: float, Z: Floats, n_threads: int | None, progress: Progress

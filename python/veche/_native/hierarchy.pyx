@@ -1,10 +1,15 @@
+from libc.math cimport sqrt
 from libc.stdint cimport int64_t
 
 from veche._native.core cimport (
-    Call, doubles, doubles_out, integers_out, start, veche_context, veche_status
+    Call, doubles, doubles_out, integers_out, start, veche_context, veche_status, view_matrix
 )
-from veche._native.metric cimport MetricView
-from veche._native.objects cimport veche_objects, view_objects
+from veche._native.metric cimport MetricView, view_metric
+from veche._native.objects cimport (
+    VECHE_OBJECT_CONDENSED, VECHE_OBJECT_ROWS, veche_objects, view_objects
+)
+
+import numpy as np
 
 
 cdef extern from "veche/hierarchy.h" nogil:
@@ -27,18 +32,50 @@ cdef extern from "veche/hierarchy.h" nogil:
     veche_status veche_cut_at_height(veche_context *, const double *, int64_t, double, int64_t *)
 
 
-def linkage(objects, int method, double beta, sample_weight, Z, n_threads, progress):
-    cdef Call call = start(n_threads, progress)
+cdef object ndarray = np.ndarray, empty = np.empty
+
+
+cdef link(Call call, const veche_objects *source, int method, double beta, weights, int64_t n):
+    cdef veche_linkage_options options = veche_linkage_options(
+        <veche_linkage_method>method, beta, doubles(weights, n)
+    )
+    Z = empty((n - 1, 4))
+    cdef double *tree = doubles_out(Z, -1)
+    with nogil:
+        status = veche_linkage(&call.context, source, &options, tree)
+    call.finish(status)
+    return Z
+
+
+def linkage(objects, int method, double beta, sample_weight, n_threads, progress):
     cdef MetricView view
     cdef veche_objects source = view_objects(objects, &view)
-    cdef veche_linkage_options options
-    options.method = <veche_linkage_method>method
-    options.beta = beta
-    options.sample_weight = doubles(sample_weight, objects.n)
-    cdef double *tree = doubles_out(Z, 4 * (objects.n - 1))
-    with nogil:
-        status = veche_linkage(&call.context, &source, &options, tree)
-    call.finish(status)
+    return link(start(n_threads, progress), &source, method, beta, sample_weight, objects.n)
+
+
+def plain_linkage(y, int method, metric, double beta, n_threads, progress):
+    """The linkage of an array that needs no conversion and is not square; None for other input.
+
+    With few objects the general route would spend much of its time in Python.
+    """
+    cdef MetricView view
+    cdef veche_objects source
+    cdef int64_t n
+    if type(y) is not ndarray:
+        return None
+    cdef bint condensed = y.ndim == 1
+    if not view_matrix(y[None] if condensed else y, &source.values):
+        return None
+    if condensed:
+        n = <int64_t>sqrt(2.0 * source.values.cols) + 1
+        source.form, source.metric = VECHE_OBJECT_CONDENSED, NULL
+    else:
+        n = source.values.rows
+        if n == 0 or n == source.values.cols:
+            return None
+        source.form = VECHE_OBJECT_ROWS
+        source.metric = view_metric(metric, source.values.cols, &view)
+    return link(start(n_threads, progress), &source, method, beta, None, n)
 
 
 def divisive(objects, Z, n_threads, progress):

@@ -4,7 +4,8 @@ from veche._native.metric cimport MetricView, veche_metric, view_metric
 
 cdef extern from "veche/hierarchy.h" nogil:
     ctypedef enum veche_object_form:
-        pass
+        VECHE_OBJECT_ROWS
+        VECHE_OBJECT_CONDENSED
 
     ctypedef struct veche_objects:
         veche_matrix values

@@ -10,7 +10,7 @@ from veche._inputs import as_array, as_choice, as_number, as_sample_weight
 from veche._native import hierarchy as native
 from veche._progress import as_callback, stage
 from veche._typing import Floats, Progress
-from veche.distance._metric import MetricLike, kernel_name
+from veche.distance._metric import PLAIN, MetricLike, kernel_name
 from veche.hierarchy._objects import Objects, as_objects
 
 if TYPE_CHECKING:
@@ -81,6 +81,13 @@ def linkage(
            [2., 4., 3., 3.],
            [3., 5., 7., 4.]])
     """
+    plain = not (optimal_ordering or kwargs) and sample_weight is None and type(beta) is float
+    if plain and type(metric) is type(method) is str and metric in PLAIN and method in _METHODS:
+        Z = native.plain_linkage(
+            y, _METHODS.index(method), PLAIN[metric], beta, n_threads, progress
+        )
+        if Z is not None:
+            return Z
     metric = _metric_for(y, "y", metric)
     code = method_code(method, metric)
     objects = as_objects(y, metric, kwargs)
@@ -153,6 +160,4 @@ def link(
 ) -> Floats:
     """Return the linkage matrix of prepared objects."""
     weights = as_sample_weight(sample_weight, objects.n)
-    Z = np.empty((objects.n - 1, 4))
-    native.linkage(objects, method, as_number(beta, "beta"), weights, Z, n_threads, progress)
-    return Z
+    return native.linkage(objects, method, as_number(beta, "beta"), weights, n_threads, progress)
