@@ -201,7 +201,8 @@ veche_status veche_ball_predict(veche_context *context, const veche_matrix *x,
     const veche_space_request request = {centers, "the fit", x, "X", .metric = metric};
     veche_space space;
     veche_strips packed;
-    if (veche_check_pointer(&call, x, "X") && veche_check_pointer(&call, radii, "radii") &&
+    if (veche_check_pointer(&call, x, "X") && x->rows != 0 &&
+        veche_check_pointer(&call, radii, "radii") &&
         veche_check_pointer(&call, labels, "labels") && veche_make_space(&call, request, &space) &&
         veche_pack(&call, &space.targets, NULL, centers->rows, &packed)) {
         choice *choices = veche_alloc(&call, x->rows, sizeof *choices);

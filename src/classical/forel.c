@@ -189,13 +189,22 @@ static bool fit_radius(forel *f, double radius, int64_t n_init) {
     return true;
 }
 
+/* If plain halving has not met the scale of the clusters, as when one row lies very far out, the
+ * search goes on among the exponents. */
+static double next_radius(double low, double high, int step) {
+    if (low == 0)
+        return ldexp(high, step < HALVINGS ? -1 : 8 * (HALVINGS - 1 - step));
+    return high > 2 * low ? sqrt(low) * sqrt(high) : (low + high) / 2;
+}
+
 /* Bisects the radius. The count is not monotone in it, so every pass competes. */
 static bool fit_count(forel *f, int64_t k, double high, int64_t n_init) {
     if (!fit_radius(f, high, 1))
         return false;
     double low = 0;
     for (int step = 0; step < (f->best.n_clusters == k ? HALVINGS : MOST_HALVINGS); step++) {
-        const double radius = (low + high) / 2, done = (double)step / (step + HALVINGS / 2.0);
+        const double radius = next_radius(low, high, step);
+        const double done = (double)step / (step + HALVINGS / 2.0);
         bool enough = false;
         veche_stage(f->call, done, done);
         for (int64_t i = 0; i < n_init; i++) {

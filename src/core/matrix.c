@@ -97,7 +97,8 @@ double veche_safe_scale(veche_extent extent, veche_dtype dtype) {
     const int exponent = extent.largest > 0 ? ilogb(extent.largest) : 0;
     if (exponent >= -ordinary && exponent <= ordinary)
         return 1;
-    return ldexp(1, (int)veche_min(-exponent, widest));
+    /* Large data comes down no further than it must, to leave room for its small differences. */
+    return ldexp(1, (int)(exponent > 0 ? ordinary - exponent : veche_min(-exponent, widest)));
 }
 
 typedef struct {

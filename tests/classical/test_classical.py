@@ -43,6 +43,7 @@ def test_finds_clear_groups_and_places_new_rows(method, dtype):
     fit = pickle.loads(pickle.dumps(method(X[:120].astype(dtype), 4)))
     assert fit.n_clusters == 4
     assert fit.predict(X).tolist() == GROUPS.tolist()
+    assert fit.predict(X[:0]).shape == (0,)
     assert fit.labels.tolist() == fit.memberships.argmax(axis=1).tolist() == GROUPS[:120].tolist()
     if fit.centers is not None:
         assert fit.centers.dtype == dtype
@@ -146,3 +147,19 @@ def test_cancels(method):
 def test_other_metrics_place_the_rows_fitted(name, metric):
     fit = METHODS[name](X[:60], 3, metric=metric)
     assert np.array_equal(fit.predict(X[:30]), fit.labels[:30])
+
+
+@every_method()
+def test_zero_and_minus_zero_are_one_row(method):
+    with pytest.warns(DegenerateWarning):
+        assert method(column(0.0, -0.0, 1, 1), 3).labels.tolist() == [0, 0, 1, 1]
+
+
+@every_method()
+def test_a_huge_constant_column_hides_no_difference(method):
+    assert method(np.c_[X[:24], np.full(24, 1e200)], 4).labels.tolist() == GROUPS[:24].tolist()
+
+
+@pytest.mark.parametrize("far", [1e12, 9.97e36, 1e200])
+def test_forel_finds_the_radius_beside_a_far_row(far):
+    assert cluster.forel(np.r_[X, [[far] * 3]], 5).labels.tolist() == [*GROUPS, 4]
