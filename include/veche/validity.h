@@ -28,8 +28,17 @@ VECHE_API veche_status veche_silhouette_precomputed(veche_context *context,
 VECHE_API veche_status veche_dunn(veche_context *context, const veche_matrix *x,
                                   const veche_metric *metric, const int64_t *labels, double *score);
 
+/* The greatest distance within a cluster, and the least between two, of those seen so far. */
+typedef struct {
+    double diameter, separation;
+} veche_dunn_extremes;
+
+/* The same from a square matrix of distances; `rows` and `seen` may then be NULL. To take it a few
+ * lines at a time, list them in `rows` and pass every call the same `seen`, at first {0, INFINITY}.
+ */
 VECHE_API veche_status veche_dunn_precomputed(veche_context *context, const veche_matrix *distances,
-                                              const int64_t *labels, double *score);
+                                              const int64_t *labels, const int64_t *rows,
+                                              veche_dunn_extremes *seen, double *score);
 
 /* Indices of the scatter about the clusters' means: W within the clusters, and T in all. Higher is
  * better for the first, and lower for the rest. */

@@ -107,17 +107,19 @@ veche_status veche_silhouette_precomputed(veche_context *context, const veche_ma
 }
 
 veche_status veche_dunn_precomputed(veche_context *context, const veche_matrix *distances,
-                                    const int64_t *labels, double *score) {
+                                    const int64_t *labels, const int64_t *rows,
+                                    veche_dunn_extremes *seen, double *score) {
     veche_call call = veche_begin(context);
-    scan job = {distances, .labels = labels};
+    scan job = {distances, labels, .rows = rows};
+    veche_dunn_extremes none = {0, INFINITY};
+    seen = seen ? seen : &none;
     if (veche_check_pointer(&call, score, "score") && scan_lines(&call, &job) &&
         veche_check_spread(&call, job.k, job.groups.starts[job.k])) {
-        double diameter = 0, separation = INFINITY;
         for (int64_t line = 0; line < distances->rows; line++) {
-            diameter = fmax(diameter, job.lines[line].diameter);
-            separation = fmin(separation, job.lines[line].separation);
+            seen->diameter = fmax(seen->diameter, job.lines[line].diameter);
+            seen->separation = fmin(seen->separation, job.lines[line].separation);
         }
-        *score = 1 / veche_spread_over_gap(diameter, separation);
+        *score = 1 / veche_spread_over_gap(seen->diameter, seen->separation);
     }
     return veche_end(&call);
 }

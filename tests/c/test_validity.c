@@ -20,13 +20,14 @@ static void test_crisp(veche_context *context) {
     const veche_matrix square = {(float[]){0, 1, 4, 1, 0, 2, 4, 2, 0}, 3, 3, VECHE_FLOAT32};
     CHECK_OK(veche_silhouette_precomputed(context, &square, LABELS, NULL, widths));
     CHECK(widths[0] == 0.75 && widths[1] == 0.5 && widths[2] == 0);
-    CHECK_OK(veche_dunn_precomputed(context, &square, LABELS, &score));
+    CHECK_OK(veche_dunn_precomputed(context, &square, LABELS, NULL, NULL, &score));
     CHECK(score == 2);
 
     CHECK_REFUSED(*context, veche_silhouette_samples(context, &X, NULL, LABELS, LABELS, 4, widths),
                   "rows lists -1");
     CHECK_REFUSED(*context, veche_dunn(context, NULL, NULL, LABELS, &score), "null");
-    CHECK_REFUSED(*context, veche_dunn_precomputed(context, &X, LABELS, &score), "square");
+    CHECK_REFUSED(*context, veche_dunn_precomputed(context, &X, LABELS, NULL, NULL, &score),
+                  "square");
     CHECK_REFUSED(*context, veche_scatter(context, &X, NULL, 0, &score), "null");
     CHECK_REFUSED(*context, veche_scatter(context, &X, LABELS, 9, &score), "unknown");
 }

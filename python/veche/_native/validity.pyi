@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from veche._typing import Floats, Integers, Progress, Reals
 from veche.distance._metric import Metric
 
@@ -12,6 +14,9 @@ def silhouette(
 ) -> None: ...
 def dunn(
     X: Reals, metric: Metric | None, labels: Integers, n_threads: int | None, progress: Progress
+) -> float: ...
+def dunn_by_lines(
+    batches: Iterable[tuple[Integers, Reals]], labels: Integers, n_threads: int | None
 ) -> float: ...
 def scatter(X: Reals, labels: Integers, index: int, n_threads: int | None) -> float: ...
 def score_fuzzy(

@@ -1,3 +1,4 @@
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
 from veche._native.core cimport (
@@ -13,6 +14,10 @@ ctypedef veche_status (*Comparison)(
 cdef extern from "veche/validity.h" nogil:
     ctypedef enum veche_scatter_index:
         pass
+
+    ctypedef struct veche_dunn_extremes:
+        double diameter
+        double separation
 
     ctypedef struct veche_fuzzy_scores:
         double xie_beni
@@ -37,7 +42,8 @@ cdef extern from "veche/validity.h" nogil:
         veche_context *, const veche_matrix *, const veche_metric *, const int64_t *, double *
     )
     veche_status veche_dunn_precomputed(
-        veche_context *, const veche_matrix *, const int64_t *, double *
+        veche_context *, const veche_matrix *, const int64_t *, const int64_t *,
+        veche_dunn_extremes *, double *
     )
     veche_status veche_scatter(
         veche_context *, const veche_matrix *, const int64_t *, veche_scatter_index, double *
@@ -93,8 +99,25 @@ def dunn(X, metric, labels, n_threads, progress):
         if c_metric:
             status = veche_dunn(&call.context, &x, c_metric, c_labels, &score)
         else:
-            status = veche_dunn_precomputed(&call.context, &x, c_labels, &score)
+            status = veche_dunn_precomputed(&call.context, &x, c_labels, NULL, NULL, &score)
     call.finish(status)
+    return score
+
+
+def dunn_by_lines(batches, labels, n_threads):
+    """Each batch is some rows, and the distances from them."""
+    cdef Call call = start(n_threads, None)
+    cdef veche_dunn_extremes seen = veche_dunn_extremes(0, INFINITY)
+    cdef veche_matrix x
+    cdef const int64_t *c_labels
+    cdef const int64_t *c_rows
+    cdef double score = 0
+    for rows, lines in batches:
+        x = matrix(lines)
+        c_labels, c_rows = integers(labels, x.cols), integers(rows, x.rows)
+        with nogil:
+            status = veche_dunn_precomputed(&call.context, &x, c_labels, c_rows, &seen, &score)
+        call.finish(status)
     return score
 
 

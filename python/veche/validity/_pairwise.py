@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -124,8 +124,7 @@ def dunn(
     Parameters
     ----------
     X, labels, metric, noise, n_threads, progress, **kwargs
-        As in `silhouette_samples`. Condensed distances, and a metric that SciPy computes, are first
-        expanded to a square matrix.
+        As in `silhouette_samples`.
 
     Returns
     -------
@@ -139,8 +138,10 @@ def dunn(
     """
     source = _source(X, metric, kwargs)
     codes = coded(labels, noise, n=source.n)
-    table = source.table(np.arange(source.n)) if callable(source.table) else source.table
-    return native.dunn(table, source.metric, codes, n_threads, progress)
+    if callable(source.table):
+        batches = _batches(source.table, source.n, np.arange(source.n), progress)
+        return native.dunn_by_lines(batches, codes, n_threads)
+    return native.dunn(source.table, source.metric, codes, n_threads, progress)
 
 
 class _Source(NamedTuple):
@@ -201,15 +202,23 @@ def _widths(
         table = table[rows] if metric is None and rows is not None else table
         native.silhouette(table, metric, codes, rows, widths, n_threads, progress)
         return widths
-    rows = np.arange(n) if rows is None else rows
+    done = 0
+    for batch, lines in _batches(table, n, np.arange(n) if rows is None else rows, progress):
+        native.silhouette(lines, None, codes, batch, widths[done:][: len(batch)], n_threads, None)
+        done += len(batch)
+    return widths
+
+
+def _batches(
+    lines_of: Callable[[Integers], Reals], n: int, rows: Integers, progress: Progress
+) -> Iterator[tuple[Integers, Reals]]:
+    """Yield a few of the rows at a time, with their lines of the matrix of distances."""
     report = as_callback(progress)
     step = _BATCH_CELLS // (n + 1) + 1
     for begin in range(0, max(len(rows), 1), step):
-        batch = slice(begin, begin + step)
-        lines = table(rows[batch])
-        native.silhouette(lines, None, codes, rows[batch], widths[batch], n_threads, None)
-        report(min(batch.stop / len(rows), 1.0))
-    return widths
+        batch = rows[begin : begin + step]
+        yield batch, lines_of(batch)
+        report(min((begin + step) / len(rows), 1.0))
 
 
 def _stratified_sample(
