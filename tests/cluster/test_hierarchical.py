@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.cluster import AgglomerativeClustering
 
 from support import blobs, by_first_appearance, column, three_in_a_row
@@ -70,6 +70,14 @@ class TestBoth:
     def test_predict_after_pickling(self, fit):
         found = pickle.loads(pickle.dumps(fit(three_in_a_row()[0], 3, metric="euclidean")))
         assert found.predict([[19, 1], [-3, 0], [11, 0]]).tolist() == [2, 0, 1]
+
+    def test_predict_under_a_metric_of_scipy(self, fit):
+        X = np.random.default_rng(0).random((60, 4))
+        queries = np.random.default_rng(1).random((20_000, 4))  # more than one batch
+        options = {"method": "average"} if fit is agglomerative else {}
+        found = pickle.loads(pickle.dumps(fit(X, 3, metric="jensenshannon", **options)))
+        nearest = cdist(queries, X, "jensenshannon").argmin(axis=1)
+        assert_array_equal(found.predict(queries), found.labels[nearest])
 
     def test_extreme_counts(self, fit):
         assert fit(column(5), 1).labels.tolist() == [0]

@@ -145,3 +145,12 @@ def test_ordering_is_shorter_than_scipys():
 def test_ordering_cancels():
     X = blobs(4000, 2)[0]
     assert_cancels(lambda progress: linkage(X, "ward", optimal_ordering=True, progress=progress))
+
+
+def test_cut_at_several_counts():
+    Z = linkage(column(0, 1, 3, 7))
+    assert cut(Z, [2, 4]).T.tolist() == [[0, 0, 0, 1], [0, 1, 2, 3]]
+    assert cut(Z, np.array([3])).tolist() == [[0], [0], [1], [2]]
+    assert cut(Z, range(0)).shape == (4, 0)
+    with pytest.raises(ValueError, match="n_clusters is 0"):
+        cut(Z, [2, 0])

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from veche._inputs import as_count, as_number
+from veche._inputs import as_array, as_count, as_number
 from veche._native import hierarchy as native
 from veche._typing import Floats, Integers, Progress
 from veche._warnings import warn
-from veche.cluster._nearest_row import NearestRow
-from veche.cluster._partition import Partition
+from veche.cluster._nearest_row import NearestForeignRow, NearestRow
+from veche.cluster._partition import Model, Partition
 from veche.distance._metric import MetricLike
 from veche.hierarchy._build import link, method_code
 from veche.hierarchy._objects import Objects, as_objects
@@ -30,9 +30,7 @@ class TreePartition(Partition):
         The linkage matrix, which `veche.hierarchy.cut` can cut elsewhere.
     """
 
-    def __init__(self, method: str, labels: Integers, linkage: Floats, objects: Objects) -> None:
-        metric = objects.metric
-        model = None if metric is None else NearestRow(objects.values, labels, metric)
+    def __init__(self, method: str, labels: Integers, linkage: Floats, model: Model) -> None:
         super().__init__(method, labels, int(labels.max()) + 1, model=model)
         self.linkage = linkage
 
@@ -76,7 +74,8 @@ def agglomerative(
     objects = as_objects(X, metric, kwargs)
     n_clusters = _checked(n_clusters, objects)
     Z = link(objects, code, beta, sample_weight, n_threads, progress)
-    return TreePartition("agglomerative", cut(Z, n_clusters), Z, objects)
+    labels = cut(Z, n_clusters)
+    return TreePartition("agglomerative", labels, Z, _model(X, objects, labels, metric, kwargs))
 
 
 def genie(
@@ -125,7 +124,18 @@ def genie(
         warn(
             f"X has fewer than {n_clusters} distinct rows, so equal rows are in different clusters"
         )
-    return TreePartition("genie", cut_by_count(Z, n_clusters), Z, objects)
+    labels = cut_by_count(Z, n_clusters)
+    return TreePartition("genie", labels, Z, _model(X, objects, labels, metric, kwargs))
+
+
+def _model(
+    X: ArrayLike, objects: Objects, labels: Integers, metric: MetricLike, keywords: dict[str, Any]
+) -> Model:
+    if objects.metric is not None:
+        return NearestRow(objects.values, labels, objects.metric)
+    if metric == "precomputed":
+        return Model()
+    return NearestForeignRow(as_array(X, "X"), labels, metric, keywords)
 
 
 def _checked(n_clusters: int, objects: Objects) -> int:

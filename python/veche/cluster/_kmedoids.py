@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,9 +10,8 @@ from veche._inputs import as_array
 from veche._native import kmeans as native
 from veche._typing import Integers, Progress, RandomState
 from veche.cluster._centers import Fit
-from veche.cluster._nearest_row import NearestRow
+from veche.cluster._nearest_row import NearestForeignRow, NearestRow
 from veche.cluster._partition import Model, Partition
-from veche.distance import cdist
 from veche.distance._metric import MetricLike
 from veche.hierarchy._objects import as_objects
 
@@ -31,23 +29,6 @@ class MedoidPartition(Partition):
     """
 
     medoids: Integers
-
-
-class ForeignMedoids(Model):
-    """Gives a new row the label of the nearest medoid, under a metric that SciPy computes."""
-
-    def __init__(
-        self, rows: Any, labels: Integers, metric: MetricLike, keywords: Mapping[str, Any]
-    ) -> None:
-        self.rows = rows
-        self.labels = labels
-        self.metric = metric
-        self.keywords = keywords
-
-    def predict(self, X: ArrayLike, n_threads: int | None) -> Integers:
-        distances = cdist(X, self.rows, self.metric, dtype=np.float64, **self.keywords)
-        nearest: Integers = distances.argmin(axis=1)
-        return self.labels[nearest]
 
 
 def kmedoids(
@@ -128,7 +109,7 @@ def kmedoids(
         rows = objects.values
         model = NearestRow(rows[medoids[order]], order, objects.metric.scaled_by(rows))
     elif metric != "precomputed":
-        model = ForeignMedoids(as_array(X, "X")[medoids[order]], order, metric, kwargs)
+        model = NearestForeignRow(as_array(X, "X")[medoids[order]], order, metric, kwargs)
     partition = fit.partition(MedoidPartition, "kmedoids", model)
     partition.medoids = medoids
     plain_rows = objects.metric is not None and objects.metric.coder is None

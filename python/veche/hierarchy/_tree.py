@@ -16,22 +16,24 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
-def cut(Z: ArrayLike, n_clusters: int | None = None, *, height: float | None = None) -> Integers:
+def cut(
+    Z: ArrayLike, n_clusters: int | Iterable[int] | None = None, *, height: float | None = None
+) -> Integers:
     """Cut a hierarchy into flat clusters.
 
     Parameters
     ----------
     Z : array-like of shape (n - 1, 4)
         A linkage matrix.
-    n_clusters : int, optional
+    n_clusters : int or list of int, optional
         Undo the last ``n_clusters - 1`` merges, which always gives that many clusters.
     height : float, optional
         Instead, take the largest clusters within which no merge is above this height.
 
     Returns
     -------
-    ndarray of shape (n,)
-        Labels from 0, numbered by first appearance.
+    ndarray of shape (n,), or (n, len(n_clusters))
+        Labels from 0, numbered by first appearance; for a list, a column per count.
 
     Warns
     -----
@@ -53,6 +55,9 @@ def cut(Z: ArrayLike, n_clusters: int | None = None, *, height: float | None = N
         labels = np.empty(len(tree) + 1, np.int64)
         native.cut_at_height(tree, as_number(height, "height"), labels)
         return labels
+    if isinstance(n_clusters, Iterable) and getattr(n_clusters, "ndim", 1) > 0:
+        columns = [cut(tree, as_count(count, "n_clusters")) for count in n_clusters]
+        return np.array(columns, np.int64).reshape(-1, len(tree) + 1).T
     n_clusters = as_count(n_clusters, "n_clusters")
     labels = cut_by_count(tree, n_clusters)
     if 1 < n_clusters < len(labels):
