@@ -8,6 +8,8 @@
 #include "linalg/cholesky.h"
 #include "scaling/columns.h"
 
+enum { ROWS_PER_POLL = 256 };
+
 /* The share of a column's variance below which what is left is taken for rounding error. */
 static const double REDUNDANT = 1e-12;
 
@@ -27,7 +29,7 @@ static bool multiply(veche_call *call, const veche_matrix *a, const veche_matrix
 static double *standardized(veche_call *call, const veche_matrix *x, const veche_column *columns,
                             bool transpose) {
     double *z = veche_alloc(call, x->rows * x->cols, sizeof *z);
-    for (int64_t i = 0; z && i < x->rows; i++)
+    for (int64_t i = 0; z && i < x->rows && (i % ROWS_PER_POLL || veche_poll(call, 0)); i++)
         for (int64_t j = 0; j < x->cols; j++) {
             const double unit = columns[j].deviation > 0 ? columns[j].deviation : 1;
             z[transpose ? j * x->rows + i : i * x->cols + j] =
@@ -52,9 +54,9 @@ static bool estimate_map(veche_call *call, const veche_matrix *reference,
     veche_free(call, by_column);
     for (int64_t i = 0; i < d * d; i++)
         factor[i] /= (double)(n - 1);
-    if (veche_cholesky(factor, d, REDUNDANT) < 0)
+    if (veche_cholesky(call, factor, d, REDUNDANT) < 0)
         return veche_invalid(call, "the covariance is too close to singular; pass VI");
-    veche_invert_lower(factor, d, map);
+    veche_invert_lower(call, factor, d, map);
     return true;
 }
 
@@ -67,7 +69,7 @@ static bool given_map(veche_call *call, const double *inverse_covariance, int64_
     for (int64_t i = 0; i < d; i++)
         for (int64_t j = 0; j < d; j++)
             factor[i * d + j] = veche_at(&given, i, j) / 2 + veche_at(&given, j, i) / 2;
-    if (veche_cholesky(factor, d, REDUNDANT) < 0)
+    if (veche_cholesky(call, factor, d, REDUNDANT) < 0)
         return veche_invalid(call, "VI is not positive semidefinite, so it gives no distances; "
                                    "pass the pseudoinverse of a singular covariance");
     for (int64_t i = 0; i < d; i++)

@@ -3,6 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+enum { STEPS_PER_POLL = 8 };
+
+static bool goes_on(veche_call *call, int64_t step) {
+    return !call || (step + 1) % STEPS_PER_POLL != 0 || veche_poll(call, 0);
+}
+
 static double dot(const double *a, const double *b, int64_t n) {
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
@@ -11,9 +17,9 @@ static double dot(const double *a, const double *b, int64_t n) {
     return sum;
 }
 
-int64_t veche_cholesky(double *a, int64_t d, double tolerance) {
+int64_t veche_cholesky(veche_call *call, double *a, int64_t d, double tolerance) {
     int64_t rank = 0;
-    for (int64_t j = 0; j < d; j++) {
+    for (int64_t j = 0; j < d && goes_on(call, j); j++) {
         double *pivot_row = a + j * d;
         const double noise = tolerance * pivot_row[j];
         const double unexplained = pivot_row[j] - dot(pivot_row, pivot_row, j);
@@ -35,9 +41,9 @@ int64_t veche_cholesky(double *a, int64_t d, double tolerance) {
     return rank;
 }
 
-void veche_invert_lower(const double *lower, int64_t d, double *inverse) {
+void veche_invert_lower(veche_call *call, const double *lower, int64_t d, double *inverse) {
     memset(inverse, 0, (size_t)(d * d) * sizeof *inverse);
-    for (int64_t i = 0; i < d; i++) {
+    for (int64_t i = 0; i < d && goes_on(call, i); i++) {
         const double pivot = lower[i * d + i];
         if (pivot == 0)
             continue;

@@ -129,8 +129,8 @@ static bool add_scatter(veche_call *call, const veche_matrix *x, double *sum) {
 }
 
 /* Factors a scatter matrix in place, and returns its first redundant column, or d. */
-static int64_t factor(double *scatter, int64_t d) {
-    veche_cholesky(scatter, d, SINGULAR);
+static int64_t factor(veche_call *call, double *scatter, int64_t d) {
+    veche_cholesky(call, scatter, d, SINGULAR);
     int64_t j = 0;
     while (j < d && scatter[j * d + j] > 0)
         j++;
@@ -150,7 +150,7 @@ static bool invariant_trace(veche_call *call, const double *within, const double
     double *inverse = veche_alloc(call, d * d, sizeof *inverse);
     if (!inverse)
         return false;
-    veche_invert_lower(lower, d, inverse);
+    veche_invert_lower(call, lower, d, inverse);
     *score = 0;
     for (int64_t row = 0; row < d && veche_poll(call, 0); row++) {
         const double *v = inverse + row * d;
@@ -179,7 +179,7 @@ static bool matrix_criterion(veche_call *call, const veche_clusters *clusters,
     const veche_matrix means = weigh_means(clusters, moments->means);
     if (!add_scatter(call, &means, total))
         return false;
-    const int64_t redundant = factor(total, d);
+    const int64_t redundant = factor(call, total, d);
     if (redundant < d)
         return veche_invalid(call,
                              "the scatter matrix is singular: column %" PRId64 " is constant or a "
@@ -188,7 +188,7 @@ static bool matrix_criterion(veche_call *call, const veche_clusters *clusters,
     if (index == VECHE_SCATTER_INVARIANT_TRACE)
         return invariant_trace(call, within, total, d, score);
     *score = 0;
-    if (factor(within, d) < d)
+    if (factor(call, within, d) < d)
         return true;
     const double divisor = index == VECHE_SCATTER_DETERMINANT ? 2 * (double)d * log(clusters->scale)
                                                               : log_determinant(total, d);

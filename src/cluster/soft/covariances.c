@@ -85,10 +85,10 @@ static void whiten(const double *covariance, const double *floors, int64_t d, do
         memcpy(lower, covariance, (size_t)(d * d) * sizeof *lower);
         for (int64_t j = 0; j < d; j++)
             lower[j * d + j] = (fabs(lower[j * d + j]) + floors[j]) * (1 + raise);
-        if (veche_cholesky(lower, d, ROUNDING) == d)
+        if (veche_cholesky(NULL, lower, d, ROUNDING) == d)
             break;
     }
-    veche_invert_lower(lower, d, whitener);
+    veche_invert_lower(NULL, lower, d, whitener);
 }
 
 static void whiten_chunk(void *argument, veche_chunk chunk) {
@@ -165,7 +165,7 @@ static double *factor_total(veche_call *call, const veche_mixture_fit *fit) {
             for (int64_t j = 0; j <= i; j++)
                 total[i * d + j] += *veche_component_weight(fit, c) * (centers[i] - mean[i]) *
                                     (centers[j] - mean[j]);
-    veche_cholesky(total, d, REDUNDANT);
+    veche_cholesky(call, total, d, REDUNDANT);
     return total;
 }
 
