@@ -26,7 +26,9 @@ _TRUSTED_BYTES = 2**27
 
 def as_array(values: Any, name: str) -> np.ndarray[Any, Any]:
     """Return a NumPy array of any dtype, refusing sparse and ragged input."""
-    if hasattr(values, "toarray"):
+    if hasattr(
+        type(values), "toarray"
+    ):  # a frame's columns are attributes too, but not of its type
         raise TypeError(f"{name} is sparse; pass {name}.toarray()")
     try:
         return np.asarray(values)
@@ -42,7 +44,7 @@ def as_reals(values: Any, name: str, dtype: DTypeLike | None = None) -> Reals:
     array = as_array(values, name)
     if dtype is None:
         dtype = FLOAT32 if array.dtype.type is np.float32 else FLOAT64
-    if type(values) is not np.ndarray and hasattr(values, "filled") and values.mask.any():
+    if is_masked(values):
         array = array.astype(FLOAT64 if array.dtype.kind in "biuf" else object)
         array[values.mask] = np.nan
     if array.dtype.kind not in "biuf":
@@ -141,7 +143,7 @@ def as_labels(
         wanted = "be 1-D" if length is None else f"have one label per row ({length})"
         raise ValueError(f"{name} must {wanted}, but has the shape {array.shape}")
     assigned = ~_unassigned(array)
-    if hasattr(labels, "filled"):
+    if is_masked(labels):
         assigned &= ~labels.mask
     if assigned.all():
         return _factorize(array)
@@ -158,6 +160,11 @@ def allocate(shape: tuple[int, ...], dtype: np.dtype[Any], remedy: str) -> np.nd
     if n_bytes > _TRUSTED_BYTES:
         core.check_memory(n_bytes, remedy)
     return np.empty(shape, dtype)
+
+
+def is_masked(values: Any) -> bool:
+    """Tell whether this is a masked array that hides some cell."""
+    return hasattr(type(values), "filled") and bool(values.mask.any())
 
 
 def is_gap(cell: Any) -> bool:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -248,3 +249,24 @@ def test_bad_input_is_named(call, error, words):
 def test_cancels():
     X = table(1500, 300)
     assert_cancels(lambda progress: pdist(X, "minkowski", p=1.5, n_threads=1, progress=progress))
+
+
+def test_a_function_is_given_integers_as_integers():
+    table = np.arange(9.0).reshape(3, 3)
+    assert pdist([[0], [1], [2]], lambda u, v: table[u[0], v[0]]).tolist() == [1, 2, 5]
+    assert pdist(np.array([[10], [30]], np.uint8), lambda u, v: abs(u - v).sum()).tolist() == [20]
+    hashes = np.array([[2**63], [2**63 + 1]], np.uint64)
+    assert pdist(hashes, lambda u, v: (u ^ v).sum()).tolist() == [1]
+
+
+def test_columns_named_like_methods_of_arrays():
+    assert pdist(pd.DataFrame({"filled": [0, 3], "toarray": [0, 4]})).tolist() == [5]
+
+
+def test_one_column_takes_a_number_for_its_inverse_variance():
+    assert pdist(column(0, 3), "mahalanobis", VI=4) == pytest.approx([6])
+
+
+def test_cancel_while_factoring_a_wide_covariance():
+    X, VI = np.eye(2, 1500), np.eye(1500)
+    assert_cancels(lambda progress: pdist(X, "mahalanobis", VI=VI, progress=progress))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from veche._inputs import FLOAT64, as_array, as_matrix
+from veche._inputs import FLOAT64, as_array, as_matrix, is_masked
 from veche._typing import Reals
 from veche.distance._metric import KERNEL_NAMES, MetricLike
 
@@ -46,7 +46,10 @@ def _as_input(table: Any, name: str, metric: MetricLike, on_sets: bool) -> Any:
     cells = as_array(table, name)
     if callable(metric) and cells.dtype.kind not in "iuf":
         return cells  # a function may compare anything, words included
-    rows = as_matrix(table, name, FLOAT64)  # floats, since unsigned differences would wrap
+    if callable(metric) and cells.dtype.kind in "iu" and not is_masked(table):
+        # Integers may be indices or bits, so they stay whole; signed, lest differences wrap.
+        return cells.astype(np.int64) if cells.max(initial=0) < 2**63 else cells
+    rows = as_matrix(table, name, FLOAT64)
     if callable(metric):
         return rows
     if not np.isfinite(rows).all():

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from veche._inputs import FLOAT64, as_matrix, as_number, as_vector
+import numpy as np
+
+from veche._inputs import FLOAT64, as_matrix, as_number, as_reals, as_vector
 from veche._typing import Booleans, Floats, Reals
 from veche.distance._mixed import MixedCoder
 
@@ -118,7 +120,7 @@ def prepare(
 
 
 def _as_square(VI: Any, d: int) -> Reals:
-    square = as_matrix(VI, "VI", FLOAT64)
+    square = np.atleast_2d(as_reals(VI, "VI", FLOAT64))
     if square.shape != (d, d):
         raise ValueError(f"VI must have the shape {(d, d)}, but has {square.shape}")
     return square
