@@ -36,7 +36,7 @@ static bool rebuild(veche_call *call, veche_centers *set, const int32_t *names) 
     void *spare = veche_alloc(call, n, sizeof *set->clusters);
     if (!spare)
         return false;
-    for (int64_t j = 0; n < set->n_rows && j < tree->d; j++) {
+    for (int64_t j = 0; n < set->n_rows && j < tree->d && veche_poll(call, 0); j++) {
         double *residues = set->residues + j * tree->stride;
         for (int64_t i = 0; i < n; i++)
             ((double *)spare)[i] = residues[tree->rows[i]];
@@ -52,7 +52,7 @@ static bool rebuild(veche_call *call, veche_centers *set, const int32_t *names) 
     }
     summarize_nodes(set);
     veche_free(call, spare);
-    return true;
+    return veche_poll(call, 0);
 }
 
 bool veche_tidy_centers(veche_call *call, veche_centers *set) {

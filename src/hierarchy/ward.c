@@ -13,7 +13,7 @@
 #include "hierarchy/centers.h"
 
 /* A round that merges less than one cluster in this many has not repaid its pass over them all. */
-enum { POOREST_YIELD = 64, SAMPLE = 256 };
+enum { POOREST_YIELD = 64, SAMPLE = 256, SLOTS_PER_POLL = 1 << 12 };
 
 /* In many columns, the outlying clusters choose the same few central ones, and lose them round
  * after round. Their last cost is still a lower bound, so they wait until it is in the lowest
@@ -32,14 +32,17 @@ static double search_ceiling(const veche_centers *set) {
 }
 
 /* A pair may merge if neither has anything cheaper, even if a tie has given one another partner. */
-static void merge_reciprocal(veche_centers *set) {
+static bool merge_reciprocal(veche_call *call, veche_centers *set) {
     const double *first_column = set->tree.columns;
     for (int64_t slot = 0; slot < set->tree.n; slot++) {
         const veche_cluster *cluster = &set->clusters[slot];
         if (!isnan(first_column[slot]) && veche_is_unmerged(set, cluster->partner) &&
             cluster->cost <= veche_cluster_named(set, cluster->partner)->cost)
             veche_merge_with_partner(set, set->tree.rows[slot]);
+        if (slot % SLOTS_PER_POLL == 0 && !veche_poll(call, 0))
+            return false;
     }
+    return true;
 }
 
 /* Merges half of the clusters by following partners until two choose each other (Murtagh, 1983),
@@ -80,9 +83,9 @@ bool veche_ward_merges(veche_call *call, const veche_matrix *x, const double *we
         return false;
     while (set.n_clusters > 1) {
         const int64_t before = set.n_clusters;
-        if (!veche_renew_partners(call, &set, search_ceiling(&set)))
+        if (!veche_renew_partners(call, &set, search_ceiling(&set)) ||
+            !merge_reciprocal(call, &set))
             return false;
-        merge_reciprocal(&set);
         const bool poor = (before - set.n_clusters) * POOREST_YIELD < before;
         if (!veche_tidy_centers(call, &set) || (poor && !follow_chains(call, &set, chain)))
             return false;
