@@ -66,6 +66,10 @@ def test_profiles_are_in_the_columns_own_units(analysis, customers):
     assert analysis.labels[young.typical_rows].tolist() == [0, 0, 0]
 
 
+def test_a_cluster_between_the_others_is_described_as_such(analysis):
+    assert any(trait.text.startswith("middling age") for trait in analysis.profiles[1].traits)
+
+
 def test_predict_returns_the_labels_and_matches_columns_by_name(analysis, customers):
     shuffled = customers[["coin", "channel", "visits", "spend", "age"]].rename(columns=str.upper)
     assert_array_equal(analysis.predict(shuffled), analysis.labels)
@@ -119,7 +123,7 @@ def test_a_gross_outlier_does_not_hide_the_groups():
 
 
 def test_a_category_cannot_decide_a_split_alone():
-    """Sex shifts the sizes a little, so it is related to them; but no gap lies between the sexes."""
+    """Sex shifts the sizes a little, so it relates to them; but no gap lies between the sexes."""
     rng = np.random.default_rng(1)
     kind, sex = np.arange(600) % 3, rng.integers(2, size=600)
     sizes = np.array([[0, 0, 0], [4.5, 0, 0], [6, 9, 9]])[kind] + rng.normal(size=(600, 3))
@@ -165,7 +169,9 @@ def test_large_tables_are_sampled_and_every_row_is_labeled():
 
 def test_more_columns_than_rows():
     X, groups = blobs(60, 400, spread=1)
-    assert adjusted_rand(veche.analyze(X).labels, groups) == 1
+    result = veche.analyze(X)
+    assert adjusted_rand(result.labels, groups) == 1
+    assert min(profile.stability for profile in result.profiles) > 0.9
 
 
 def test_members_may_be_ours_scikit_learns_or_functions():

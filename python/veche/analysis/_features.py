@@ -97,7 +97,7 @@ class Features(NamedTuple):
             powers=powers,
             unskewed=unskewed_constants,
             axes=axes,
-            whitener=_whitener(unskewed),
+            whitener=_whitener(unskewed, _RIDGE + (p / len(raw)) ** 2),
             # For evenly used values, the squared chance of a tie is about the variance of rounding.
             floors=_LEAST_FLOOR + ties**2,
             categorical=categorical,
@@ -197,10 +197,11 @@ def _leading_axes(z: Floats) -> Floats:
     return axes
 
 
-def _whitener(z: Floats) -> Floats:
+def _whitener(z: Floats, ridge: float) -> Floats:
+    """Return the matrix; few rows for the columns call for a ridge, as small axes are noise."""
     if z.shape[1] == 0:
         return np.empty((0, 0))
     variances, axes = np.linalg.eigh(z.T @ z / len(z))
-    inverses = 1 / (variances + _RIDGE * variances.mean())
+    inverses = 1 / (variances + ridge * variances.mean())
     whitener: Floats = axes * np.sqrt(inverses / np.mean(variances * inverses))
     return whitener

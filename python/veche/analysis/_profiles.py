@@ -13,6 +13,7 @@ from veche.table import Coded, Column
 
 _MOST_TRAITS = 5
 _WEAKEST_TRAIT = 0.15
+_TAIL = 0.05  # of a cluster's rows, on each side of its central range
 _COARSE_BINS = 8  # for importance, per cluster up to this
 
 
@@ -29,7 +30,8 @@ class Trait(NamedTuple):
         The medians, or the shares of that level, in the cluster and in the other rows.
     strength : float
         From 0 to 1: for numbers, by how much the chance that a row of the cluster is the higher of
-        two differs from the chance that it is the lower; for a level, the difference in shares.
+        two differs from the chance that it is the lower; for a level, or for a range between the
+        other rows, the difference in shares.
     text : str
         The same in words.
     """
@@ -74,18 +76,25 @@ def find_traits(
     above = rest.sum(axis=1, keepdims=True) - below - rest
     leanings = (own * (below - above)).sum(axis=1)
     leanings[p:] = ((own - rest).max(axis=1) * rest.any(axis=1))[p:]
+    # A cluster between the others leans neither way, but few of them reach into its central range.
+    reached = own.cumsum(axis=1)
+    central = (reached > _TAIL) & (reached - own < 1 - _TAIL)
+    narrowness = ((own - rest) * central).sum(axis=1) * rest.any(axis=1)
+    is_between = (narrowness > np.abs(leanings) + _TAIL) & (np.arange(len(own)) < p)
+    strengths = np.where(is_between, narrowness, np.abs(leanings))
     traits = []
-    for j in np.argsort(-np.abs(leanings), kind="stable")[:_MOST_TRAITS].tolist():
-        column, strength = columns[j], float(abs(leanings[j]))
+    for j in np.argsort(-strengths, kind="stable")[:_MOST_TRAITS].tolist():
+        column, strength = columns[j], float(strengths[j])
         if strength < _WEAKEST_TRAIT:
             break
         if j < p:
             here, there = (_median(coded.numbers[rows, j]) for rows in (inside, ~inside))
+            if not is_between[j] and np.sign(here - there) == -np.sign(leanings[j]):
+                continue  # the medians shown would contradict the word
             words = ("earlier", "later") if column.kind == "date" else ("lower", "higher")
-            text = (
-                f"{words[int(leanings[j] > 0)]} {column.name} "
-                f"(median {column.format(here)}, against {column.format(there)})"
-            )
+            word = "middling" if is_between[j] else words[int(leanings[j] > 0)]
+            medians = f"median {column.format(here)}, against {column.format(there)}"
+            text = f"{word} {column.name} ({medians})"
             traits.append(Trait(column.name, None, here, there, strength, text))
         else:
             code = int((own[j] - rest[j]).argmax())
