@@ -63,11 +63,16 @@ def standardized(frame: pd.DataFrame) -> np.ndarray:
     numbers = frame.select_dtypes("number")
     others = frame.drop(columns=numbers.columns)
     numbers = numbers.fillna(numbers.median()).loc[:, numbers.nunique() > 1]
-    parts = [(numbers - numbers.mean()) / numbers.std(ddof=0), *map(pd.get_dummies, dict(others).values())]
+    parts = [
+        (numbers - numbers.mean()) / numbers.std(ddof=0),
+        *map(pd.get_dummies, dict(others).values()),
+    ]
     return pd.concat(parts, axis=1).to_numpy(float)
 
 
-def score(frame: pd.DataFrame, classes: pd.Series, with_peers: bool) -> dict[tuple[str, str], float]:
+def score(
+    frame: pd.DataFrame, classes: pd.Series, with_peers: bool
+) -> dict[tuple[str, str], float]:
     """Return every method's score on one table."""
     analysis, k, X = veche.analyze(frame), classes.nunique(), standardized(frame)
     labels = {("k given", "veche"): analysis.at(k).labels, ("k unknown", "veche"): analysis.labels}
@@ -79,7 +84,9 @@ def score(frame: pd.DataFrame, classes: pd.Series, with_peers: bool) -> dict[tup
                 labels[task, f"{name} (not installed)"] = None
     known = classes.notna().to_numpy()
     return {
-        key: np.nan if found is None else adjusted_rand(found[known] + 1, pd.factorize(classes[known])[0])
+        key: np.nan
+        if found is None
+        else adjusted_rand(found[known] + 1, pd.factorize(classes[known])[0])
         for key, found in labels.items()
     }
 
@@ -90,7 +97,9 @@ def compare(name: str, with_peers: bool, verbose: bool) -> None:
         print(f"\n{name}: skipped, since VECHE_DATA is not set")
         return
     sets = labeled_tables() if name == "simulated" else read_folder(name)
-    scores = pd.DataFrame({title: score(frame, classes, with_peers) for title, frame, classes in sets})
+    scores = pd.DataFrame(
+        {title: score(frame, classes, with_peers) for title, frame, classes in sets}
+    )
     scores = scores.sort_index(level=0, sort_remaining=False)
     leads = -scores.sub(scores.xs("veche", level=1), level=0)
     summary = pd.DataFrame({"mean": scores.mean(axis=1), "our median lead": leads.median(axis=1)})

@@ -57,7 +57,9 @@ def test_a_spreadsheet_export_on_standard_input_gives_the_same_clusters(veche):
     export = "Wines, 1988\n\n" + WINE.read_text().replace(",", ";").replace(".", ",")
     command = [*COMMAND, "analyze", "-", "-o", "export", "--ignore", "class"]
     subprocess.run(command, input=export.encode("utf-16"), capture_output=True, check=True)
-    clean, exported = (pd.read_csv(f"{name}/labels.csv").iloc[:, -4:] for name in ("clean", "export"))
+    clean, exported = (
+        pd.read_csv(f"{name}/labels.csv").iloc[:, -4:] for name in ("clean", "export")
+    )
     pd.testing.assert_frame_equal(clean, exported)
 
 

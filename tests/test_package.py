@@ -47,7 +47,11 @@ def test_every_public_name_resolves():
 def test_the_best_cpu_path_runs_unless_capped():
     flags = set(Path("/proc/cpuinfo").read_text().split())
     avx2 = "avx2" if {"avx2", "fma", "bmi2"} <= flags else "baseline"
-    best = "avx512" if {"avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512_vnni"} <= flags else avx2
+    best = (
+        "avx512"
+        if {"avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512_vnni"} <= flags
+        else avx2
+    )
     for cap, expected in [("", best), ("avx2", avx2), ("baseline", "baseline")]:
         shown = python("import veche; veche.show_config()", VECHE_MAX_CPU=cap)
         assert f"CPU path: {expected}\n" in shown

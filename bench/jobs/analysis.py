@@ -35,8 +35,12 @@ def negated_rand(data: Any, labels: np.ndarray) -> float:
 def jobs() -> Iterator[Job]:
     """Yield the jobs."""
     ours = Entrant("veche", "veche.analysis", lambda m, data: m.analyze(data[0]).labels)
-    peer = Entrant("k-means, silhouette", "sklearn.cluster", lambda _, d: kmeans_by_silhouette(d[0]))
+    peer = Entrant(
+        "k-means, silhouette", "sklearn.cluster", lambda _, d: kmeans_by_silhouette(d[0])
+    )
     for n, target in (2000, 1), (20_000, 5):
         for shape, k, spread in ("10 apart", 10, 10), ("5 touching", 5, 2):
             data = partial(labeled_groups, n, k, spread)
-            yield Job(f"analyze {n}x10 {shape}", target, data, ours, [peer], negated_rand, no_worse(0.05))
+            yield Job(
+                f"analyze {n}x10 {shape}", target, data, ours, [peer], negated_rand, no_worse(0.05)
+            )

@@ -193,7 +193,9 @@ def test_members_may_be_ours_scikit_learns_or_functions():
 @given(tied_tables(min_rows=2, max_rows=30), st.integers(0, 4), st.integers(0, 9))
 def test_any_small_table_gives_a_consistent_result(X, k, n_gaps):
     X[0], X[1] = 0.5, 4
-    X.ravel()[np.random.default_rng(n_gaps).permutation(np.arange(2 * X.shape[1], X.size))[:n_gaps]] = np.nan
+    X.ravel()[
+        np.random.default_rng(n_gaps).permutation(np.arange(2 * X.shape[1], X.size))[:n_gaps]
+    ] = np.nan
     result = veche.analyze(X, min(k, len(X)) or "auto")
     placed = result.labels[result.labels >= 0]
     assert_array_equal(result.labels == -1, result.confidence == 0)

@@ -13,8 +13,8 @@ int main(void) {
     double means[K][2], covariances[K][2][2], shares[K][K];
     const veche_matrix x = {rows, N, 2, VECHE_FLOAT64};
     const veche_categories categories = {codes, 1, (int64_t[]){K}};
-    const veche_latent_options options = {
-        K, .floors = (double[]){1e-3, 1e-3}, .starts = start, .n_starts = 1, .max_iter = 20};
+    const veche_latent_options options = {K, .floors = (double[]){1e-3, 1e-3}, .starts = start,
+                                          .n_starts = 1, .max_iter = 20};
     veche_latent_result result = {.labels = labels, *means, **covariances, *shares};
     veche_context context = veche_default_context();
 
@@ -27,7 +27,8 @@ int main(void) {
     CHECK_OK(veche_latent_classes(NULL, &x, NULL, &options, &result));
 
     codes[5] = K;
-    CHECK_REFUSED(context, veche_latent_classes(&context, &x, &categories, &options, &result), "row 5");
+    CHECK_REFUSED(context, veche_latent_classes(&context, &x, &categories, &options, &result),
+                  "row 5");
     CHECK_REFUSED(context, veche_latent_classes(&context, &x, NULL, NULL, &result), "null");
     free(rows);
     return 0;

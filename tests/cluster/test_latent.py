@@ -25,7 +25,9 @@ def naive_step(rows, posteriors, tied, priors):
     scores = np.log(np.tile(sizes / n, (n, 1)) if priors is None else priors)
     for c, p in enumerate(posteriors.T):
         covariance = pooled if tied else (scatters[c] + d * pooled) / (sizes[c] + d)
-        scores[:, c] += multivariate_normal(p @ X / sizes[c], covariance + np.diag(rows.floors)).logpdf(X)
+        scores[:, c] += multivariate_normal(
+            p @ X / sizes[c], covariance + np.diag(rows.floors)
+        ).logpdf(X)
         for codes, size in zip(rows.codes.T, rows.n_levels, strict=True):
             known = codes >= 0
             overall = (np.bincount(codes[known], minlength=size) + 1 / size) / (known.sum() + 1)
