@@ -90,3 +90,20 @@ def test_a_newer_format_asks_for_an_upgrade(saved):
     rewrite(saved, {"model.json": json.dumps(document | {"version": 99})})
     with pytest.raises(ValueError, match="newer Veche; upgrade"):
         veche.load(saved)
+
+
+def test_a_model_recognizes_rare_levels_without_naming_them(tmp_path):
+    rows = np.arange(300)
+    table = {
+        "dose": np.where(rows < 297, rows % 3 * 9 + rows / 300, 40 + rows / 300),
+        "doctor": [f"Ward {i % 3}" if i < 200 else f"Ann Secret{i}" for i in rows],
+        "owner": [f"Firm {i % 3}" if i < 290 else f"Bob Secret{i}" for i in rows],
+    }
+    analysis = veche.analyze(table, 4)
+    analysis.save(tmp_path / "model.veche")
+    assert b"secret" not in entries(tmp_path / "model.veche")["model.json"].lower()
+    model = veche.load(tmp_path / "model.veche")
+    table["doctor"] = [name.upper() for name in table["doctor"]]
+    for ours, theirs in zip(model.assign(table), analysis.assignment, strict=True):
+        assert_array_equal(ours, theirs)
+    assert "unseen" in model.assign({"dose": [0], "doctor": ["Eve"], "owner": ["Eve"]}).flags[0]

@@ -254,7 +254,7 @@ def _describe(
     columns = study.schema.numeric + study.schema.categorical
     described = study.described[rows.labels[study.described] >= 0]
     coded, labels = study.rows(described), rows.labels[described]
-    bins = Bins(coded)
+    bins = Bins(coded, columns)
     finder = RuleFinder(bins, study.coded, columns)
     places = classifier.features.views(study.rows(study.sampled)).plain
     profiles, rules = [], []

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from veche._typing import Booleans, Floats, Integers
-from veche.table import Coded
+from veche.table import Coded, Column
 
 N_BINS = 64  # the last holds the gaps; no column has that many levels
 
@@ -17,7 +19,7 @@ class Bins:
     categorical column's bins are its levels.
     """
 
-    def __init__(self, coded: Coded) -> None:
+    def __init__(self, coded: Coded, columns: Sequence[Column]) -> None:
         self.cuts = [_round_cuts(column) for column in coded.numbers.T]
         self.n_numeric = len(self.cuts)
         numeric = [
@@ -27,6 +29,9 @@ class Bins:
         bins = np.column_stack([*numeric, *coded.codes.T])
         self.of_row: Integers = np.where(bins < 0, N_BINS - 1, bins)
         self._cells = self.of_row + N_BINS * np.arange(bins.shape[1])
+        self.may_name: Booleans = np.ones((len(columns), N_BINS - 1), bool)
+        for j, column in enumerate(columns):
+            self.may_name[j, list(column.rare)] = False
 
     def count(self, rows: Booleans) -> Integers:
         """Return how many of these rows each column has in each bin, gaps aside."""

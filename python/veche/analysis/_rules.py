@@ -93,7 +93,7 @@ class RuleFinder:
         meets = np.ones(len(inside), bool)
         for test in tests:
             meets &= test.passes[bins.of_row[:, test.column]]
-        hits, misses = bins.count(meets & inside), bins.count(meets & ~inside)
+        hits, misses = bins.count(meets & inside) * bins.may_name, bins.count(meets & ~inside)
         order = np.tile(np.arange(N_BINS - 1), (len(hits), 1))
         order[p:] = np.argsort(-hits[p:] / (hits[p:] + misses[p:] + 1), axis=1, kind="stable")
         orders = np.array([order, order[:, ::-1]])

@@ -2,6 +2,7 @@
 
 import math
 import re
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,10 @@ from veche.table._values import Array, spread
 
 KINDS = ("numeric", "categorical", "date", "identifier", "text", "constant", "ignored")
 MAX_LEVELS = 50
+_RARE_ROWS, _RARE_SHARE = 5, 0.05  # a level under both may well be the name of a person
 
 _ID = re.compile(r"(.* )?(id|uuid|guid|code|zip|zipcode|postcode|phone|isbn|ssn|код)|id .*")
+_DIGEST = re.compile(r"\(rare [0-9a-f]{16}\)")
 _SERIAL = re.compile(r"(.* )?(no|nr|number|key|номер)|index|idx|row|rownames|serial|#|№|")
 
 
@@ -40,6 +43,8 @@ class Column(NamedTuple):
         The numbers that stand for a gap.
     bounds : tuple of float
         The least and greatest value of a numeric or date column that has any.
+    rare : tuple of int
+        The codes of the levels with so few rows that their names are never saved or used in a rule.
     """
 
     name: str
@@ -50,6 +55,7 @@ class Column(NamedTuple):
     pooled: tuple[str, ...] = ()
     gap_codes: tuple[float, ...] = ()
     bounds: tuple[float, ...] = ()
+    rare: tuple[int, ...] = ()
 
     def describe(self) -> dict[str, Any]:
         """Give what a user is told of the column."""
@@ -101,15 +107,30 @@ def guess_kind(table: Table, name: str) -> tuple[str, str]:
     return "numeric", "whole numbers"
 
 
-def find_levels(column: "pd.Series[Any]") -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Give a column's levels in sorted order, and those pooled into the last one."""
-    counts = _count_levels(column)
+def with_levels(column: Column, values: "pd.Series[Any]") -> Column:
+    """Add the levels in sorted order, those pooled into the last one, and which are rare."""
+    counts = _count_levels(values)
     common = sorted(counts, key=lambda level: (-counts[level], fold(level)))
-    if len(common) <= MAX_LEVELS:
-        return tuple(sorted(common, key=_natural)), ()
-    kept, pooled = common[: MAX_LEVELS - 1], common[MAX_LEVELS - 1 :]
-    other = unused("(other)", set(map(fold, common)))
-    return (*sorted(kept, key=_natural), other), tuple(pooled)
+    n_kept = len(common) if len(common) <= MAX_LEVELS else MAX_LEVELS - 1
+    levels, pooled = sorted(common[:n_kept], key=_natural), tuple(common[n_kept:])
+    fewest = min(_RARE_ROWS, _RARE_SHARE * len(values))
+    rare = tuple(code for code, level in enumerate(levels) if counts[level] < fewest)
+    if pooled:
+        levels.append(unused("(other)", set(map(fold, common))))
+    return column._replace(levels=tuple(levels), pooled=pooled, rare=rare)
+
+
+def concealed(column: Column) -> Column:
+    """Replace the names of the rare and pooled levels by their digests."""
+    levels = (digest(level) if i in column.rare else level for i, level in enumerate(column.levels))
+    return column._replace(levels=tuple(levels), pooled=tuple(map(digest, column.pooled)))
+
+
+def digest(level: str) -> str:
+    """Give a mark by which a level can be recognized in any case and spacing, but not read."""
+    if _DIGEST.fullmatch(level):
+        return level
+    return f"(rare {sha256(fold(level).encode(errors='replace')).hexdigest()[:16]})"
 
 
 def _kind_of_labels(column: "pd.Series[Any]") -> tuple[str, str]:

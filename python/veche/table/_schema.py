@@ -10,7 +10,15 @@ import pandas as pd
 
 from veche._typing import Floats
 from veche.table._cells import GAP_AMONG_WORDS, any_number, count, fold, is_number, spell
-from veche.table._column import KINDS, Column, find_levels, guess_kind, is_named_as_id
+from veche.table._column import (
+    KINDS,
+    Column,
+    concealed,
+    digest,
+    guess_kind,
+    is_named_as_id,
+    with_levels,
+)
 from veche.table._load import load
 from veche.table._table import Table
 from veche.table._values import Array, Doubt, Style, is_marker, read_dates, read_numbers
@@ -123,8 +131,8 @@ class Schema:
         return Coded(numbers, codes)
 
     def to_json(self) -> str:
-        """Write the schema as JSON text. Of the table's cells, it holds only levels and bounds."""
-        columns = [column._asdict() for column in self.columns]
+        """Write the schema as JSON text. Of the cells, it holds only bounds and common levels."""
+        columns = [concealed(column)._asdict() for column in self.columns]
         return json.dumps(
             {"columns": columns, "has_header": self._has_header, **self._style._asdict()}
         )
@@ -176,8 +184,7 @@ def _fit(table: Table, name: str, kind: str | None, gap_codes: list[float]) -> C
     column = Column(name, kind, reason, int(table.frame[name].isna().sum()))
     own_codes = tuple(filter(math.isfinite, table.gap_codes.get(name, ())))
     if kind == "categorical":
-        levels, pooled = find_levels(table.frame[name])
-        return column._replace(levels=levels, pooled=pooled, gap_codes=own_codes)
+        return with_levels(column._replace(gap_codes=own_codes), table.frame[name])
     if kind not in ("numeric", "date"):
         return column
     values = _numbers(table, name, column, table.style)
@@ -222,14 +229,15 @@ def _codes(table: Table, name: str, column: Column, style: Style) -> Array:
     by_number |= dict.fromkeys(column.gap_codes, GAP)
 
     def code_of(cell: str, value: Any) -> int:
-        if cell in exact:
-            return exact[cell]
+        if (code := exact.get(cell, exact.get(digest(cell)))) is not None:
+            return code
         if is_marker(cell, GAP_AMONG_WORDS, style):
             return GAP
         if fold(cell) in folded or pd.isna(value):
             return folded.get(fold(cell), GAP)
         text = spell(value)
-        return folded.get(fold(text), by_number.get(any_number(text), UNSEEN))
+        code = folded.get(fold(text), exact.get(digest(text)))
+        return by_number.get(any_number(text), UNSEEN) if code is None else code
 
     rows, cells = pd.factorize(table.cells(name))
     examples = np.empty(len(cells), dtype=np.intp)
@@ -257,6 +265,7 @@ def _is_valid(column: Column) -> bool:
         and _holds(column.pooled, str)
         and _holds(column.gap_codes, float)
         and _holds(column.bounds, float)
+        and _holds(column.rare, int)
         and len(column.bounds) in (0, 2)
         and (bool(column.levels) or not column.pooled)
     )
