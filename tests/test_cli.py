@@ -151,3 +151,13 @@ def test_a_closed_pipe_is_quiet(tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_labels_csv_can_be_placed_again(veche):
+    rows = [f"{i % 2 * 9 + i / 50},{i % 2 + i / 99 if i else '-'},{'+@'[i % 2]}" for i in range(40)]
+    Path("in.csv").write_text("\n".join(["+/-,b,sign", *rows]))
+    veche("analyze", "in.csv", "-o", ".", "-k", 2)
+    first, again = Path("labels.csv").read_text(), veche("predict", "model.veche", "labels.csv")[1]
+    assert first.startswith("'+/-,b,sign,cluster")
+    for old, new in zip(first.splitlines()[1:], again.splitlines()[1:], strict=True):
+        assert new == f"{old},{old.split(',', 3)[3]}"

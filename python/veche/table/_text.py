@@ -12,6 +12,7 @@ from veche.table._cells import count, is_number
 from veche.table._records import END, MAX_CELL, UNIT, Records
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_DEFUSED = re.compile(rf"(?<![^{UNIT}])'(?=\s*[-=+@])")
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(.*)""", re.IGNORECASE)
 
 
@@ -71,7 +72,12 @@ def delimited(lines: list[str], separator: str | None, skip: int, notes: list[st
         f'{separator} "' in line and not re.search(rf"{re.escape(separator)}\S", line)
         for line in head
     )
-    return _split(lines, skip, notes, delimiter=separator, quotechar='"', skipinitialspace=padded)
+    records = _split(
+        lines, skip, notes, delimiter=separator, quotechar='"', skipinitialspace=padded
+    )
+    # The apostrophe that keeps a spreadsheet from running a cell is no part of the cell.
+    records.rows[:] = [_DEFUSED.sub("", row) if "'" in row else row for row in records.rows]
+    return records
 
 
 def is_arff(lines: list[str]) -> bool:
