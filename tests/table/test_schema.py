@@ -154,7 +154,8 @@ def fitted(save):
     ("content", "numbers", "levels"),
     [
         ("Tag,AGE ,seen,grade\n1.10,20.5,2024-02-01,1.0\n", [20.5, 19754], ["1", "1.10"]),
-        ("age;grade;seen;tag\n1,250;2;01/02/2024;007\n", [1.25, 19754], ["2", "007"]),
+        ("age;grade;seen;tag\n21,250;2;01/02/2024;007\n", [21.25, 19754], ["2", "007"]),
+        ("age;grade;seen;tag\n21.250;2;01/02/2024;007\n", [21.25, 19754], ["2", "007"]),
         ("age,grade,seen,tag,more\n-9999,,,-,1\n", [np.nan, np.nan], ["missing", "-"]),
         ("P1,20,7,2024-02-01,X\n", [20, 19754], ["unseen", "x"]),
         ("20,0,2024-02-01,1.1\n", [20, 19754], ["0", "1.1"]),
@@ -175,6 +176,7 @@ def test_new_files_are_encoded_as_the_fitted_one(fitted, save, content, numbers,
         ("ages,grade,seen,tag\n1,1,,x\n", "no column 'age'; did you mean 'ages'"),
         ("age,grade,seen,tag\nold,1,,x\n", "line 2, column 'age': 'old' is not a number"),
         ("age,grade,seen,tag\n1,1,5,x\n", "line 2, column 'seen': '5' is not a date"),
+        ("age;grade;seen;tag\n1,250;2;;x\n", "'1,250' can be read in two ways"),
         ("1,2\n", "matched by position"),
     ],
 )

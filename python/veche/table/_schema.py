@@ -121,7 +121,7 @@ class Schema:
         names = self._match(table)
         own, fitted = table.style, self._style
         day_first = fitted.day_first if own.day_first is None else own.day_first
-        style = Style(own.decimal or fitted.decimal, day_first, own.gaps + fitted.gaps)
+        style = Style(own.decimal, day_first, own.gaps + fitted.gaps)
         numbers = np.empty((len(table.frame), len(self.numeric)))
         codes = np.empty((len(table.frame), len(self.categorical)), dtype=np.int32)
         for j, column in enumerate(self.numeric):
@@ -205,7 +205,13 @@ def _numbers(table: Table, name: str, column: Column, style: Style) -> Floats:
     low, high = column.bounds or (math.inf, -math.inf)
     codes = [code for code in guessed if not low <= code <= high]
     if codes != guessed or values.dtype.kind not in ("M" if is_date else "fiub"):
-        reading = (read_dates if is_date else read_numbers)(table.cells(name), style)
+        cells = table.cells(name)
+        reading = (read_dates if is_date else read_numbers)(cells, style)
+        if reading.doubt and reading.doubt.ambiguous and column.bounds and not is_date:
+            # The two readings of 1,250 are a thousandfold apart, so the fitted range may tell.
+            both = [read_numbers(cells, style._replace(decimal=mark)) for mark in ".,"]
+            fitting = [r for r in both if low <= np.nanmedian(r.values) <= high]
+            reading = fitting[0] if len(fitting) == 1 else reading
         if reading.doubt:
             raise ValueError(table.message(name, reading.doubt))
         values = reading.values
