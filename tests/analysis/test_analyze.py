@@ -243,3 +243,8 @@ def test_progress_rises_to_one():
 def test_public_tables(public_data, name, least):
     result = veche.analyze(public_data / "tables" / f"{name}.csv", 3, truth="class")
     assert result.truth.adjusted_rand >= least
+
+
+def test_new_rows_need_only_the_columns_used(analysis, customers):
+    used = customers[["channel", "visits", "spend", "age"]]
+    assert_array_equal(analysis.predict(used), analysis.labels)

@@ -18,7 +18,6 @@ from veche.analysis._profiles import Profile, Trait
 from veche.analysis._rules import Condition, Rule
 from veche.cluster._latent import Classes
 from veche.table import Coded, Column, Schema
-from veche.table import load as load_table
 from veche.table._schema import UNSEEN
 
 FLAGS = ("far", "unseen_category", "mostly_missing")
@@ -116,7 +115,8 @@ class ClusterModel:
         Assignment
             ``labels``, ``confidence``, ``runner_up`` and ``flags``.
         """
-        return assign(self._classifier, self._schema.encode(load_table(table)), n_threads)
+        aside = {column.name for column in self.columns if column.kind == "set aside"}
+        return assign(self._classifier, self._schema.encode(table, skip=aside), n_threads)
 
     def predict(self, table: Any, *, n_threads: int | None = None) -> Integers:
         """Return each row's cluster. The rows analyzed get their own labels back.

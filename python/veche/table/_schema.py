@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,13 +104,15 @@ class Schema:
         columns = [_fit(table, name, chosen.get(name), codes) for name in table.frame.columns]
         return cls(columns, table.style, table.has_header)
 
-    def encode(self, table: Any) -> Coded:
+    def encode(self, table: Any, *, skip: Collection[str] = ()) -> Coded:
         """Turn a table's used columns into numbers, by the fitted kinds.
 
         Parameters
         ----------
         table : Table, or anything that `load` takes
             Columns are matched by name, or by position if either table has no header.
+        skip : list of str
+            Columns that need not be there, and come back as gaps.
 
         Returns
         -------
@@ -118,16 +120,18 @@ class Schema:
             The numbers and the level codes.
         """
         table = load(table)
-        names = self._match(table)
+        names = self._match(table, skip)
         own, fitted = table.style, self._style
         day_first = fitted.day_first if own.day_first is None else own.day_first
         style = Style(own.decimal, day_first, own.gaps + fitted.gaps)
         numbers = np.empty((len(table.frame), len(self.numeric)))
         codes = np.empty((len(table.frame), len(self.categorical)), dtype=np.int32)
         for j, column in enumerate(self.numeric):
-            numbers[:, j] = _numbers(table, names[column.name], column, style)
+            name = names.get(column.name)
+            numbers[:, j] = _numbers(table, name, column, style) if name else np.nan
         for j, column in enumerate(self.categorical):
-            codes[:, j] = _codes(table, names[column.name], column, style)
+            name = names.get(column.name)
+            codes[:, j] = _codes(table, name, column, style) if name else GAP
         return Coded(numbers, codes)
 
     def to_json(self) -> str:
@@ -159,15 +163,17 @@ class Schema:
             raise ValueError("the saved description of the columns is damaged; fit the model again")
         return cls(columns, style, has_header)
 
-    def _match(self, table: Table) -> dict[str, str]:
+    def _match(self, table: Table, skip: Collection[str]) -> dict[str, str]:
         """Map the fitted names to the table's."""
         used = [c for c in self.columns if c.kind in ("numeric", "date", "categorical")]
         names = list(table.frame.columns)
         if table.has_header and (self._has_header or {c.name for c in used} <= set(names)):
-            return {column.name: table.find(column.name) for column in used}
+            return {c.name: table.find(c.name) for c in used if c.name not in skip}
         for columns in self.columns, [c for c in self.columns if c.kind != "ignored"], used:
             if len(columns) == len(names):
-                return {column.name: name for column, name in zip(columns, names, strict=True)}
+                return {
+                    c.name: n for c, n in zip(columns, names, strict=True) if c.name not in skip
+                }
         raise ValueError(
             f"{table.name} has {count(len(names), 'column')} and the fitted table had "
             f"{len(self.columns)}; without a header in both, they are matched by position"
