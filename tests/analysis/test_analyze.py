@@ -248,3 +248,19 @@ def test_public_tables(public_data, name, least):
 def test_new_rows_need_only_the_columns_used(analysis, customers):
     used = customers[["channel", "visits", "spend", "age"]]
     assert_array_equal(analysis.predict(used), analysis.labels)
+
+
+@pytest.mark.parametrize(
+    ("labels", "name"),
+    [
+        (None, 2),
+        (None, np.int64(2)),
+        ([0.5, 1.5, 2], 2),
+        ([("a", 1), ("a", 2), ("b", 1)], ("b", 1)),
+    ],
+)
+def test_columns_go_by_any_label(labels, name):
+    X = blobs(40, 3)[0]
+    table = X if labels is None else pd.DataFrame(X, columns=pd.Index(labels))
+    result = veche.analyze(table, 2, ignore=[name])
+    assert [column.kind for column in result.columns] == ["numeric", "numeric", "ignored"]

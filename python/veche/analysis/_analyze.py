@@ -24,7 +24,7 @@ def analyze(
     table: Any,
     n_clusters: int | str = "auto",
     *,
-    ignore: Iterable[str] = (),
+    ignore: Any = (),
     truth: Any = None,
     types: Mapping[str, str] | None = None,
     members: Iterable[Any] | None = None,
@@ -45,7 +45,7 @@ def analyze(
     n_clusters : int or "auto", default "auto"
         The number of clusters. "auto" chooses up to 50, and gives 1 if there are no clusters.
     ignore : list of str
-        Columns to leave out.
+        Columns to leave out. Those of an array go by position.
     truth : str or array-like, optional
         Known classes, or the column that holds them. They are kept out of the fit, and compared
         with the result.
@@ -84,7 +84,7 @@ def analyze(
     source = load(table, **reading)
     given = None if n_clusters == "auto" else checked_count(n_clusters, len(source.frame))
     known = _known_classes(source, truth)
-    left_out = [ignore] if isinstance(ignore, str) else list(ignore)
+    left_out = [ignore] if _is_name(ignore) else [] if ignore is None else list(ignore)
     schema = Schema.fit(source, ignore=left_out + [truth] * _is_name(truth), types=types)
     if not schema.numeric and not schema.categorical:
         kinds = ", ".join(f"{column.name!r} is {column.kind}" for column in schema.columns[:5])
@@ -117,8 +117,8 @@ def _methods(members: Iterable[Any] | None) -> list[Method] | None:
     return methods
 
 
-def _is_name(truth: Any) -> bool:
-    return isinstance(truth, str | int)
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str | int | np.integer)
 
 
 def _known_classes(table: Table, truth: Any) -> Known | None:

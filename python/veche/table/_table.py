@@ -1,15 +1,16 @@
 """A table as it was read, with a memory of where each cell came from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
+from numbers import Integral
 from typing import NamedTuple
 
 import pandas as pd
 
 from veche._typing import Integers
-from veche.table._cells import fold
+from veche.table._cells import fold, spell
 from veche.table._records import UNIT, blocks, parse
 from veche.table._values import Array, Doubt, Style, spelled
 
@@ -64,15 +65,23 @@ class Table:
         """Name a row, given its position from 0: "line 12" in a file, otherwise "row 10"."""
         return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
 
-    def find(self, name: str) -> str:
+    def find(self, name: Hashable) -> str:
         """Find a column: exactly, or else ignoring case, spaces and Unicode form.
+
+        Without a header, a number is a position from 0.
 
         Raises
         ------
         ValueError
             If no column or several match. The message lists near names.
         """
-        name = str(name)
+        if (
+            not self.has_header
+            and isinstance(name, Integral)
+            and 0 <= int(name) < self.frame.shape[1]
+        ):
+            return str(self.frame.columns[int(name)])
+        name = as_name(name)
         if name in self.frame.columns:
             return name
         key = _loose(name)
@@ -80,7 +89,7 @@ class Table:
         if len(matches) == 1:
             return matches[0]
         near = matches or [
-            self._loose_names[k][0] for k in get_close_matches(key, self._loose_names)
+            self._loose_names[k][0] for k in get_close_matches(key, self._loose_names, cutoff=0.7)
         ]
         hint = (
             f"did you mean {listed(near)}?" if near else f"it has {listed([*self.frame.columns])}"
@@ -117,6 +126,11 @@ class Table:
                 rows, width, positions = self.original
                 cells = UNIT.join(rows[block]).split(UNIT)
                 yield block, [cells[position::width] for position in positions]
+
+
+def as_name(label: Hashable) -> str:
+    """Spell a data frame's column label, which may be a number or have several levels."""
+    return " ".join(map(spell, label if isinstance(label, tuple) else [label]))
 
 
 def _loose(name: str) -> str:

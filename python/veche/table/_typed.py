@@ -16,7 +16,7 @@ from veche.table._cells import GAP, any_number, are_codes, count, number, quote,
 from veche.table._gap_codes import find_codes, find_suspect
 from veche.table._layout import Layout
 from veche.table._records import MAX_COLUMNS, UNIT, cells_of, parse
-from veche.table._table import Original, Table, listed, unused
+from veche.table._table import Original, Table, as_name, listed, unused
 from veche.table._values import Array, Style, is_marker, spelled, spread
 
 NO_CODES = ("",)  # the gaps of a Style that forbids guessing codes
@@ -65,8 +65,7 @@ def from_data(data: Any, style: Style) -> Table:
     if frame.shape[1] > MAX_COLUMNS:
         raise ValueError(f"the table has more than the limit of {MAX_COLUMNS:,} columns")
     has_header = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
-    parts = [name if isinstance(name, tuple) else (name,) for name in frame.columns]
-    given = [" ".join(map(str, part)) for part in parts]
+    given = [as_name(label) for label in frame.columns]
     if not (has_header or isinstance(data, pd.DataFrame)):
         given = [""] * len(given)
     table = _table(given, frame, style)
