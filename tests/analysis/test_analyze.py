@@ -264,3 +264,11 @@ def test_columns_go_by_any_label(labels, name):
     table = X if labels is None else pd.DataFrame(X, columns=pd.Index(labels))
     result = veche.analyze(table, 2, ignore=[name])
     assert [column.kind for column in result.columns] == ["numeric", "numeric", "ignored"]
+
+
+def test_known_classes_are_read_as_levels_are(analysis, customers):
+    shouted = customers.segment.mask(customers.index % 2 == 0, customers.segment.str.upper())
+    assert (
+        veche.analyze(customers.assign(segment=shouted), 3, truth="segment").truth == analysis.truth
+    )
+    assert "holds no classes" in repr(veche.analyze(customers, 3, truth="spend"))

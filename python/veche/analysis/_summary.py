@@ -57,6 +57,8 @@ def cautions(analysis: Analysis, n_asked: int) -> list[str]:
     for name, share in analysis.importance.items():
         if kinds[name] == "categorical" and share > 0.95:
             said.append(f"The clusters all but repeat the column {name!r}.")
+    if (known := analysis._study.truth) and len(known.classes) > max(20, len(known.codes) / 2):
+        said.append(f"Most values of {known.column!r} differ, so it holds no classes to compare.")
     if n_empty := int(np.count_nonzero(analysis.labels < 0)):
         said.append(
             f"No cluster (-1) for {count(n_empty, 'row')} with no value in any column used."
