@@ -272,3 +272,13 @@ def test_known_classes_are_read_as_levels_are(analysis, customers):
         veche.analyze(customers.assign(segment=shouted), 3, truth="segment").truth == analysis.truth
     )
     assert "holds no classes" in repr(veche.analyze(customers, 3, truth="spend"))
+
+
+def test_printing_says_what_the_verdict_rests_on():
+    X = np.random.default_rng(0).normal(size=(120, 2)) + 9 * (np.arange(120) % 3)[:, None]
+    assert repr(veche.analyze(X, 1)).startswith("One group of 120 rows.")
+    assert "too few rows" in repr(veche.analyze(X[:8]))
+    X[::6, 0] = -9999
+    printed = repr(veche.analyze(X, 4))
+    assert "-9999 was read as a gap in 20 cells" in printed
+    assert "Most rows of cluster 0 lack 'x1'" in printed

@@ -164,7 +164,10 @@ class Analysis(ClusterModel):
         return summarize(self)
 
     def __repr__(self) -> str:
-        return "\n".join([self.summary(), *(f"Warning: {printable(w)}" for w in self.warnings)])
+        remarks = [f"Note: {note}" for note in self.notes] + [
+            f"Warning: {w}" for w in self.warnings
+        ]
+        return "\n".join([self.summary(), *map(printable, remarks)])
 
     def _repr_html_(self) -> str:
         from veche.report import render_inline

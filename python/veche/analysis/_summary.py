@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _STRONG, _MODERATE = 0.8, 0.6  # stability
 _CLOSE_SCORE = 0.1
 _CLUSTERS_LISTED = 12
+_FEW_ROWS = 30
+_GAP_EXCESS = 0.6  # in the share of gaps, of a cluster over the other rows
 
 
 def strength(analysis: Analysis) -> str:
@@ -25,11 +27,23 @@ def strength(analysis: Analysis) -> str:
     return "strong" if mean >= _STRONG else "moderate" if mean >= _MODERATE else "weak"
 
 
+def is_chosen(analysis: Analysis) -> bool:
+    """Tell whether the number of clusters is the one that the evidence led to."""
+    choice = analysis._study.choice
+    if choice is None:
+        return False
+    return analysis._n_asked == (choice.alternatives[0].n_clusters if choice.structure else 1)
+
+
 def verdict(analysis: Analysis) -> str:
     """Say in one sentence what was found."""
     rows = count(len(analysis.labels), "row")
     if analysis.n_clusters == 1:
-        return f"No clusters: the {rows} form one group."
+        return (
+            f"No clusters: the {rows} form one group."
+            if is_chosen(analysis)
+            else f"One group of {rows}."
+        )
     return (
         f"{analysis.n_clusters} clusters in {rows}, with {strength(analysis)} agreement; "
         f"{count(len(analysis.doubtful), 'doubtful row')}."
@@ -42,6 +56,8 @@ def cautions(analysis: Analysis, n_asked: int) -> list[str]:
     said = []
     if k < n_asked:
         said.append(f"The rows support only {count(k, 'cluster')}, not {n_asked}.")
+    if choice and len(analysis._study.sampled) < _FEW_ROWS:
+        said.append("There are too few rows to tell whether there are clusters, or how many.")
     if choice and not choice.structure and k > 1:
         said.append("The table shows no clusters, so these are slices of one group.")
     if choice and choice.structure and k == choice.alternatives[0].n_clusters:
@@ -57,6 +73,7 @@ def cautions(analysis: Analysis, n_asked: int) -> list[str]:
     for name, share in analysis.importance.items():
         if kinds[name] == "categorical" and share > 0.95:
             said.append(f"The clusters all but repeat the column {name!r}.")
+    said += _gap_clusters(analysis)
     if (known := analysis._study.truth) and len(known.classes) > max(20, len(known.codes) / 2):
         said.append(f"Most values of {known.column!r} differ, so it holds no classes to compare.")
     if n_empty := int(np.count_nonzero(analysis.labels < 0)):
@@ -65,6 +82,22 @@ def cautions(analysis: Analysis, n_asked: int) -> list[str]:
         )
     for name, error in ballot.failures.items() if ballot else ():
         said.append(f"The member {name} failed and was left out ({error}).")
+    return said
+
+
+def _gap_clusters(analysis: Analysis) -> list[str]:
+    """Name the clusters that may exist only because their gaps were filled alike."""
+    study, used = analysis._study, analysis._classifier.features.numeric
+    labels, is_gap = analysis.labels[study.sampled], np.isnan(study.rows(study.sampled).numbers)
+    said = []
+    for c in np.unique(labels) if analysis.n_clusters > 1 and len(used) else ():
+        inside, outside = (is_gap[rows][:, used] for rows in (labels == c, labels != c))
+        excess = inside.mean(axis=0) - outside.sum(axis=0) / max(len(outside), 1)
+        if excess.max() > _GAP_EXCESS:
+            name = study.schema.numeric[used[excess.argmax()]].name
+            said.append(
+                f"Most rows of cluster {c} lack {name!r}, which may be all that they share."
+            )
     return said
 
 

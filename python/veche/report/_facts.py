@@ -17,6 +17,7 @@ from veche._config import __version__
 from veche._native import core
 from veche._typing import Floats, Integers
 from veche.analysis import Analysis, Profile, Rule, Trait
+from veche.analysis._summary import is_chosen
 from veche.table import Column
 from veche.table._cells import spell
 
@@ -193,14 +194,6 @@ class Facts:
         return (
             f": {column.name} is {column.format(values[j])}, where most rows have {low} to {high}"
         )
-
-
-def is_chosen(analysis: Analysis) -> bool:
-    """Tell whether the number of clusters is the one that the evidence led to."""
-    choice = analysis._study.choice
-    if choice is None:
-        return False
-    return analysis._n_asked == (choice.alternatives[0].n_clusters if choice.structure else 1)
 
 
 def _medians(column: Column, inside: float, outside: float) -> tuple[str, str]:

@@ -11,9 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from veche.analysis import Analysis
 from veche.analysis._analysis import DOUBTFUL
 from veche.analysis._blas import serial_blas
-from veche.analysis._summary import strength, verdict
+from veche.analysis._summary import is_chosen, strength, verdict
 from veche.plot._colors import colors
-from veche.report._facts import Facts, is_chosen
+from veche.report._facts import Facts
 from veche.report._figures import draw_figures, draw_splits
 from veche.table._cells import count
 
