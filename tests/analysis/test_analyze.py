@@ -282,3 +282,16 @@ def test_printing_says_what_the_verdict_rests_on():
     printed = repr(veche.analyze(X, 4))
     assert "-9999 was read as a gap in 20 cells" in printed
     assert "Most rows of cluster 0 lack 'x1'" in printed
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ([1.5], "only one row"),
+        ([2, 2, 2], "none in use varies"),
+        ([-1e308, 0, 1e308], "'v': its range"),
+    ],
+)
+def test_what_cannot_be_clustered_is_named(values, message):
+    with pytest.raises(ValueError, match=message):
+        veche.analyze({"v": values}, types={"v": "numeric"})

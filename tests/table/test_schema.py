@@ -229,3 +229,8 @@ def test_damaged_json(fitted, change):
     for text in json.dumps(fields), "[]", "{", "{}":
         with pytest.raises(ValueError, match="damaged"):
             Schema.from_json(text)
+
+
+@pytest.mark.parametrize("code", [float(np.finfo("f4").min), np.finfo(float).min, 9.96921e36])
+def test_the_fill_values_of_rasters_are_gaps(code):
+    assert load({"v": [*AGES, code]}).frame["v"].isna().tolist() == [False] * N + [True]

@@ -87,9 +87,7 @@ def analyze(
     known = _known_classes(source, truth)
     left_out = [ignore] if _is_name(ignore) else [] if ignore is None else list(ignore)
     schema = Schema.fit(source, ignore=left_out + [truth] * _is_name(truth), types=types)
-    if not schema.numeric and not schema.categorical:
-        kinds = ", ".join(f"{column.name!r} is {column.kind}" for column in schema.columns[:5])
-        raise ValueError(f"{source.name} has no column to cluster by: {kinds}")
+    _check_columns(source, schema)
     coded = schema.encode(source)
     report(0.1)
 
@@ -118,6 +116,21 @@ def _methods(members: Iterable[Any] | None) -> list[Method] | None:
     return methods
 
 
+def _check_columns(table: Table, schema: Schema) -> None:
+    if len(table.frame) == 1:
+        raise ValueError(f"{table.name} has only one row, so there is nothing to cluster")
+    if all(len({*column.bounds, *column.levels}) < 2 for column in schema.columns):
+        kinds = ", ".join(f"{c.name!r} is {c.kind} ({c.reason})" for c in schema.columns[:5])
+        raise ValueError(
+            f"{table.name} has no column to cluster by, as none in use varies: {kinds}"
+        )
+    for column in schema.numeric:
+        if column.bounds and np.isinf(column.bounds[1] - column.bounds[0]):
+            raise ValueError(
+                f"{table.name}, column {column.name!r}: its range overflows; rescale it"
+            )
+
+
 def _is_name(value: Any) -> bool:
     return isinstance(value, str | int | np.integer)
 
@@ -141,8 +154,6 @@ def _draw(coded: Coded, seed: int) -> tuple[Integers, Integers]:
     are the exception.
     """
     n_known = (~np.isnan(coded.numbers)).sum(axis=1) + (coded.codes >= 0).sum(axis=1)
-    if not n_known.any():
-        raise ValueError("every cell of the columns to cluster by is empty")
     eligible = n_known >= np.median(n_known[n_known > 0]) / 2
     order = np.random.default_rng(seed).permutation(len(n_known))
     sampled = np.sort(order[eligible[order]][:SAMPLED_ROWS])

@@ -12,7 +12,10 @@ import numpy as np
 from veche._typing import Floats
 from veche.table._cells import spell
 
-_NINES = re.compile(r"-?99+(\.9+)?|-999\.25|-7777+|-8888+|-?3276[78]|-2147483648|-?1e\+(20|3\d)")
+_NINES = re.compile(
+    r"-?99+(\.9+)?|-999\.25|-7777+|-8888+|-?3276[78]|-2147483648|-?1e\+(20|3\d)"
+    r"|-?3\.4(0\d*)?e\+38|-?1\.79\d*e\+308|9\.9692\d*e\+36"  # the float limits; netCDF's fill
+)
 _ROUND = re.compile(r"-[1-9]00+|-9")
 
 
