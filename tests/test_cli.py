@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -75,6 +76,7 @@ ROWS = "a,b\n" + "".join(f"{i * 1.5},{i * i % 7}.25\n" for i in range(30))
         (ROWS + "oops,1.5\n" + ROWS[4:], [], "line 32, column 'a'"),
         (ROWS + "inf,1.5\n", [], "line 32, column 'a'"),
         (ROWS, ["-k", 31], "only 30 rows"),
+        (ROWS, ["-o", "in.csv"], "in.csv is a file, not a folder"),
         (ROWS, ["--truth", "c"], "no column 'c'"),
         ("a;b\n1,234;5\n2,345;7\n950;1\n", [], "--decimal"),
     ],
@@ -161,3 +163,9 @@ def test_labels_csv_can_be_placed_again(veche):
     assert first.startswith("'+/-,b,sign,cluster")
     for old, new in zip(first.splitlines()[1:], again.splitlines()[1:], strict=True):
         assert new == f"{old},{old.split(',', 3)[3]}"
+
+
+def test_a_terminated_run_leaves_nothing(veche, monkeypatch):
+    monkeypatch.setattr(Analysis, "save", lambda *_: signal.raise_signal(signal.SIGTERM))
+    assert veche("analyze", WINE, "-k", 2)[0] == 130
+    assert not any(Path().iterdir())

@@ -22,11 +22,14 @@ def replacing(
             raise ValueError(f"writing {target} would overwrite the input; choose another output")
         if target.exists() and not target.is_file():
             raise ValueError(f"{target} exists and is not a plain file; choose another name")
+        if file := next((folder for folder in target.parents if folder.is_file()), None):
+            raise ValueError(f"{file} is a file, not a folder; choose another output")
     folders = {folder for target in targets for folder in target.parents if not folder.exists()}
     drafts = [target.with_name(f".{os.urandom(6).hex()}.part") for target in targets]
     try:
-        for target in targets:
-            target.parent.mkdir(parents=True, exist_ok=True)
+        for draft in drafts:
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            draft.touch()  # a folder that cannot be written fails before the work
         yield drafts
         for draft, target in zip(drafts, targets, strict=True):
             if target.exists():

@@ -107,3 +107,9 @@ def test_a_model_recognizes_rare_levels_without_naming_them(tmp_path):
     for ours, theirs in zip(model.assign(table), analysis.assignment, strict=True):
         assert_array_equal(ours, theirs)
     assert "unseen" in model.assign({"dose": [0], "doctor": ["Eve"], "owner": ["Eve"]}).flags[0]
+
+
+def test_a_model_never_replaces_its_table(tmp_path):
+    np.save(tmp_path / "rows.npy", blobs(40, 2)[0])
+    with pytest.raises(ValueError, match="would overwrite the input"):
+        veche.analyze(tmp_path / "rows.npy", 2).save(tmp_path / "rows.npy")

@@ -138,6 +138,11 @@ class Analysis(ClusterModel):
         with replacing(path, keeping=[self._study.table.path]) as (draft,):
             draft.write_text(render(self), encoding="utf-8")
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as `ClusterModel.save` does, but never over the table."""
+        with replacing(path, keeping=[self._study.table.path]) as (draft,):
+            super().save(draft)
+
     def to_dict(self) -> dict[str, Any]:
         """Return all but the per-row results, as values that JSON can hold."""
         fields = (

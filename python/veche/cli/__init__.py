@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -30,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
     try:
         from veche.cli import _commands  # here, so that --help does not wait for pandas
 
@@ -49,4 +51,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         tell("error", "interrupted")
         return _INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, usual)
     return 0
