@@ -169,3 +169,17 @@ def test_a_terminated_run_leaves_nothing(veche, monkeypatch):
     monkeypatch.setattr(Analysis, "save", lambda *_: signal.raise_signal(signal.SIGTERM))
     assert veche("analyze", WINE, "-k", 2)[0] == 130
     assert not any(Path().iterdir())
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_consensus_of_an_array_saved_by_pandas(veche, index):
+    labels = [0, 1, 2] * 10
+    pd.DataFrame(dict(enumerate([labels] * 4 + [-1]))).to_csv("in.csv", index=index)
+    out = veche("consensus", "in.csv", "-o", "out.csv")[1]
+    assert pd.read_csv("out.csv").cluster.tolist() == labels
+    assert "nan" not in out
+
+
+def test_notes_suggest_flags(veche):
+    Path("in.csv").write_text(ROWS + "-9999,1.25\n")
+    assert "--gaps alone keeps it" in veche("analyze", "in.csv", "--dry-run")[2]

@@ -80,7 +80,7 @@ def as_flags(message: str) -> str:
         name, value = found.groups()
         if value in ("True", "False"):
             return _flag(name if value == "True" else f"no_{name}")
-        return f"{_flag(name)} {value.strip('[]')}".rstrip()
+        return f"{_flag(name)} {'alone' if value == '[]' else value.strip('[]')}".rstrip()
 
     return re.sub(rf"\b({'|'.join(_READING)})=(\[[^]]*\]|'[^']*'|\"[^\"]*\"|\w*)", respell, message)
 

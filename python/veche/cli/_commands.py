@@ -12,7 +12,7 @@ from typing import Any, TextIO
 import veche
 from veche._files import replacing
 from veche._text import printable
-from veche.cli._arguments import reading_options
+from veche.cli._arguments import as_flags, reading_options
 from veche.cli._terminal import tell
 from veche.table import Schema, Table, load, write_csv
 from veche.table._cells import count
@@ -87,7 +87,7 @@ def consensus(options: Namespace) -> None:
 def _read(options: Namespace) -> Table:
     table = load(options.file, **reading_options(options))
     for note in table.notes:
-        tell("note", note)
+        tell("note", as_flags(note))
     return table
 
 
@@ -113,10 +113,11 @@ def _labelings(table: Table, ignored: set[str]) -> dict[str, Any]:
                 f"{table.name}, {table.place(row)}, column {name!r}: {column.iloc[row]} is a "
                 "measurement, not a label; --ignore the column, or use veche analyze"
             )
-        if column.nunique() == column.count() > 2:
+        column = column.mask(column.isin([-1, "-1"]))
+        if not column.count() or column.nunique() == column.count() > 2:
             identifiers.append(name)
         else:
-            members[name] = column.mask(column.isin([-1, "-1"])).factorize()[0]
+            members[name] = column.factorize()[0]
     if not members:
         raise ValueError(f"{table.name} has no column of labels: one in which values repeat")
     if identifiers:

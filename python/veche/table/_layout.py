@@ -89,6 +89,13 @@ class _Shape:
             return False
         if labels[0] <= 1 and (steps == 1).all():
             below = [cell for j in held for cell in self.columns[j]]
+            if labels[0] == 0 and all(
+                2 * len({*self.columns[j]}) <= len(self.sample) for j in held
+            ):
+                # Above labels or counts, pandas' 0, 1, 2 must be too unlikely as a row.
+                is_alien = any(line.cells[j] not in self.columns[j] for j in held)
+                if len(held) > 3 or (len(held) == 3 and (is_alien or not line.cells[0])):
+                    return True
             is_enough = len(held) > 2 or len(below) >= 20
             return is_enough and sum(map(str.isdigit, below)) < len(below) / 10
         is_apart = not any(
