@@ -100,6 +100,9 @@ def test_a_model_recognizes_rare_levels_without_naming_them(tmp_path):
         "owner": [f"Firm {i % 3}" if i < 290 else f"Bob Secret{i}" for i in rows],
     }
     analysis = veche.analyze(table, 4)
+    assert "Secret" not in str(
+        veche.analyze({k: v[268:291] for k, v in table.items()}, 23).profiles
+    )
     analysis.save(tmp_path / "model.veche")
     assert b"secret" not in entries(tmp_path / "model.veche")["model.json"].lower()
     model = veche.load(tmp_path / "model.veche")

@@ -75,7 +75,8 @@ def find_traits(
     below = rest.cumsum(axis=1) - rest
     above = rest.sum(axis=1, keepdims=True) - below - rest
     leanings = (own * (below - above)).sum(axis=1)
-    leanings[p:] = ((own - rest).max(axis=1) * rest.any(axis=1))[p:]
+    excess = (own - rest) * bins.may_name
+    leanings[p:] = (excess.max(axis=1) * rest.any(axis=1))[p:]
     # A cluster between the others leans neither way, but few of them reach into its central range.
     reached = own.cumsum(axis=1)
     central = (reached > _TAIL) & (reached - own < 1 - _TAIL)
@@ -97,7 +98,7 @@ def find_traits(
             text = f"{word} {column.name} ({medians})"
             traits.append(Trait(column.name, None, here, there, strength, text))
         else:
-            code = int((own[j] - rest[j]).argmax())
+            code = int(excess[j].argmax())
             here, there, level = float(own[j, code]), float(rest[j, code]), column.levels[code]
             text = f"{column.name} is {level} ({here:.0%}, against {there:.0%})"
             traits.append(Trait(column.name, level, here, there, strength, text))

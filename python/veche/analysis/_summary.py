@@ -90,7 +90,7 @@ def _gap_clusters(analysis: Analysis) -> list[str]:
     study, used = analysis._study, analysis._classifier.features.numeric
     labels, is_gap = analysis.labels[study.sampled], np.isnan(study.rows(study.sampled).numbers)
     said = []
-    for c in np.unique(labels) if analysis.n_clusters > 1 and len(used) else ():
+    for c in np.unique(labels[labels >= 0]) if analysis.n_clusters > 1 and len(used) else ():
         inside, outside = (is_gap[rows][:, used] for rows in (labels == c, labels != c))
         excess = inside.mean(axis=0) - outside.sum(axis=0) / max(len(outside), 1)
         if excess.max() > _GAP_EXCESS:
