@@ -114,6 +114,13 @@ def test_follows_rings():
     assert adjusted_rand(veche.analyze(X).labels, rings) == 1
 
 
+def test_a_dominant_cluster_is_not_split():
+    rng = np.random.default_rng(3)
+    groups = rng.choice(4, 1500, p=[0.88, 0.06, 0.04, 0.02])
+    X = 6 * np.eye(4, 6)[groups] + rng.normal(size=(1500, 6))
+    assert adjusted_rand(veche.analyze(X, 4).labels, groups) > 0.95
+
+
 def test_a_gross_outlier_does_not_hide_the_groups():
     X, groups = blobs(200, 3, seed=3)
     X[0, 1] = 1e9

@@ -26,6 +26,7 @@ from veche.table import Coded
 
 _NEIGHBORS = 10
 _GINI_THRESHOLD = 0.1
+_LIKELIHOOD_GAIN, _LEAST_MERIT = 5, -2  # in log weight: per unit of likelihood, and at worst
 _KMEANS_STARTS = 3
 _FEWEST_EIGENVECTORS = 8
 
@@ -63,6 +64,7 @@ class Committee:
         self.trust_in_graph = (2 / int(used.sum())) ** 2 if n_continuous > 1 else 0.0
         self._spaces = {"plain": self.views.plain, "whitened": self.views.white}
         self._ballots: dict[int, Ballot] = {}
+        self._weighed: dict[int, Ballot] = {}
         self._votes: dict[int, Consensus] = {}
         self._spectra: dict[tuple[str, int], Spectrum] = {}
         self._locks = {name: Lock() for name in self._spaces}
@@ -82,9 +84,24 @@ class Committee:
                 self._ballots[k] = self._fit_ballot(k, n_threads)
         return self._ballots[k]
 
+    def weighed_ballot(self, k: int, n_threads: int | None) -> Ballot:
+        """Return the ballot with the weights for voting, which also favor the likelier members.
+
+        Otherwise the many members that prefer equal sizes would split a dominant cluster.
+        """
+        ballot = self.ballot(k, n_threads)
+        if self.sample.methods is not None or self.trust_in_graph == 1:
+            return ballot
+        if k not in self._weighed:
+            fits = np.array([self._likelihood(labels) for labels in ballot.members.values()])
+            merits = np.maximum(_LIKELIHOOD_GAIN * (fits - fits.max()), _LEAST_MERIT)
+            weights = ballot.weights * np.exp((1 - self.trust_in_graph) * merits)
+            self._weighed[k] = ballot._replace(weights=weights / weights.sum())
+        return self._weighed[k]
+
     def vote(self, k: int, n_threads: int | None) -> Consensus:
         """Return the members' consensus."""
-        ballot = self.ballot(k, n_threads)
+        ballot = self.weighed_ballot(k, n_threads)
         if not ballot.members:
             name, error = next(iter(ballot.failures.items()))
             raise ValueError(f"every member failed; {name} with {error}")
@@ -99,6 +116,13 @@ class Committee:
                 n_threads=n_threads,
             )
         return self._votes[k]
+
+    def _likelihood(self, labels: Integers) -> float:
+        """Return the log-likelihood per row of one class for each cluster, labels included."""
+        sizes = np.bincount(labels)
+        priors = np.diag(sizes / len(labels))[labels]
+        fit = latent_classes(self.views.unskewed, len(sizes), [labels], priors=priors, n_threads=1)
+        return (fit.log_likelihood - fit.penalty) / len(labels)
 
     def _fit_ballot(self, k: int, n_threads: int | None) -> Ballot:
         failures: dict[str, str] = {}

@@ -69,7 +69,7 @@ class Solver:
             committee, labels, votes = self._confirm(k)
         if votes is None:
             votes = np.ones((len(labels), 1))
-        ballot = committee.ballot(k, self.n_threads) if k > 1 else None
+        ballot = committee.weighed_ballot(k, self.n_threads) if k > 1 else None
         return Solution(committee, ballot, Classifier.fit(committee, labels, votes, self.n_threads))
 
     def _committee(self, used: Booleans) -> Committee:
