@@ -16,6 +16,7 @@ enum {
 };
 
 static const double LONGEST_CHUNK_NS = 10e6, SHORTEST_CHUNK_NS = 20e3;
+static const double EXTREME_SLOWDOWN = 20; /* if every distance must be computed again with care */
 
 typedef struct {
     const veche_matrix *x;
@@ -70,27 +71,41 @@ static int64_t first_target(veche_pairs pairs, int64_t row) {
 typedef struct {
     veche_pairs pairs;
     char *out;
+    int64_t height, width, n_across; /* of the parts into which the matrix is cut */
 } store_job;
 
-static void store_chunk(void *argument, veche_chunk chunk) {
+static void store_part(void *argument, veche_chunk part) {
     const store_job *job = argument;
     const veche_pairs pairs = job->pairs;
     const int64_t n = pairs.targets->rows, step = cached_targets(pairs.targets);
     const int64_t size = (int64_t)veche_dtype_size(pairs.targets->dtype);
-    for (int64_t col = first_target(pairs, chunk.begin); col < n; col += step) {
-        char *values = pairs.upper ? job->out : job->out + (chunk.begin * n + col) * size;
-        const int64_t col_end = veche_min(col + step, n);
-        const veche_block block = {chunk.begin, chunk.end, col, col_end, values, n, pairs.upper};
+    const int64_t top = part.index / job->n_across * job->height;
+    const int64_t left = part.index % job->n_across * job->width;
+    const int64_t bottom = veche_min(top + job->height, pairs.queries->rows);
+    const int64_t right = veche_min(left + job->width, n);
+    for (int64_t col = veche_max(left, first_target(pairs, top)); col < right; col += step) {
+        char *values = pairs.upper ? job->out : job->out + (top * n + col) * size;
+        const veche_block block = {top,    bottom, col,        veche_min(col + step, right),
+                                   values, n,      pairs.upper};
         veche_distance_block(pairs.formula, pairs.queries, pairs.targets, &block);
     }
 }
 
 bool veche_store_tiles(veche_call *call, veche_pairs pairs, void *out) {
-    const int64_t size = (int64_t)veche_dtype_size(pairs.targets->dtype);
-    const int64_t row_bytes = pairs.targets->rows * size / (pairs.upper ? 2 : 1) + 1;
-    const veche_loop loop =
+    const int64_t n = veche_max(pairs.targets->rows, 1);
+    const int64_t row_bytes =
+        n * (int64_t)veche_dtype_size(pairs.targets->dtype) / (pairs.upper ? 2 : 1);
+    const veche_loop bands =
         loop_over_queries(pairs, veche_max(STORE_ROWS, STORE_BYTES / row_bytes));
-    return veche_parallel(call, loop, store_chunk, &(store_job){pairs, out});
+    const double band_ns = (double)veche_min(bands.grain, bands.count) * bands.item_ns;
+    /* Where even the lowest band would keep Ctrl-C waiting, it is cut across as well. */
+    const double slowdown = pairs.formula->extreme ? EXTREME_SLOWDOWN : 1;
+    const int64_t cuts = (int64_t)(band_ns * slowdown / (2 * LONGEST_CHUNK_NS));
+    const int64_t width = veche_round_up(veche_ceil_div(n, cuts + 1), COL_STEP);
+    store_job job = {pairs, out, bands.grain, width, veche_ceil_div(n, width)};
+    const veche_loop parts = {veche_chunk_count(bands) * job.n_across, 1,
+                              band_ns / (double)job.n_across, 0};
+    return veche_parallel(call, parts, store_part, &job);
 }
 
 veche_loop veche_tile_loop(veche_pairs pairs) {

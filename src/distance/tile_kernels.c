@@ -11,7 +11,18 @@ static void pack(const veche_matrix *x, const int64_t *rows, const veche_strips 
             sources[lane] = (const real *)x->data + (rows ? rows[i] : i) * d;
         }
         real *strip = (real *)strips->data + s * d * LANES;
-        for (int64_t j = 0; j < d; j++) {
+        int64_t j = 0;
+        for (; j + LANES <= d; j += LANES) {
+            vec square[LANES];
+            UNROLL
+            for (int lane = 0; lane < LANES; lane++)
+                square[lane] = vec_load(sources[lane] + j);
+            vec_transpose(square);
+            UNROLL
+            for (int64_t column = 0; column < LANES; column++)
+                vec_store(strip + (j + column) * LANES, square[column]);
+        }
+        for (; j < d; j++) {
             UNROLL
             for (int lane = 0; lane < LANES; lane++)
                 strip[j * LANES + lane] = sources[lane][j];
@@ -35,7 +46,7 @@ static double careful_distance(const veche_formula *formula, const real *query, 
         const double share = fabs((double)query[j] - lane[j * LANES]) / largest;
         const double weight = weights ? weights[j] : 1;
         if (weight > 0 && !isnan(share)) {
-            sum += weight * pow(share, formula->p);
+            sum += weight * (formula->p == 2 ? share * share : pow(share, formula->p));
             norm += weight;
         }
     }
@@ -149,11 +160,9 @@ INLINE void fill_tile(tile_shape shape, const veche_formula *formula, const row_
         }
 }
 
-INLINE void fill_as(veche_fold fold, bool weighted, const veche_formula *shared_formula,
+INLINE void fill_by(int rows, veche_fold fold, bool weighted, const veche_formula *shared_formula,
                     const veche_matrix *queries, const veche_strips *targets,
                     const veche_block *block) {
-    /* Ratios need two registers a cell, and powers need many for their own work. */
-    const int rows = fold_is_ratio(fold) || fold == VECHE_FOLD_POWERS ? 2 : TILE_ROWS;
     const veche_formula formula = *shared_formula;
     const int64_t d = targets->cols;
     for (int64_t row = block->row_begin; row < block->row_end; row += rows) {
@@ -178,6 +187,17 @@ INLINE void fill_as(veche_fold fold, bool weighted, const veche_formula *shared_
             fill_tile((tile_shape){fold, weighted, rows, 1}, &formula, &group, targets->data, d,
                       col);
     }
+}
+
+INLINE void fill_as(veche_fold fold, bool weighted, const veche_formula *formula,
+                    const veche_matrix *queries, const veche_strips *targets,
+                    const veche_block *block) {
+    /* Ratios need two registers a cell, and powers need many for their own work. */
+    const int rows = fold_is_ratio(fold) || fold == VECHE_FOLD_POWERS ? 2 : TILE_ROWS;
+    if (block->row_end - block->row_begin <= rows / 2)
+        fill_by(1, fold, weighted, formula, queries, targets, block);
+    else
+        fill_by(rows, fold, weighted, formula, queries, targets, block);
 }
 
 INLINE void fill_weighted_or_not(veche_fold fold, const veche_formula *formula,

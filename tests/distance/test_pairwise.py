@@ -270,3 +270,25 @@ def test_one_column_takes_a_number_for_its_inverse_variance():
 def test_cancel_while_factoring_a_wide_covariance():
     X, VI = np.eye(2, 1500), np.eye(1500)
     assert_cancels(lambda progress: pdist(X, "mahalanobis", VI=VI, progress=progress))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "canberra", "braycurtis"])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_few_queries_get_the_bits_that_many_do(metric, dtype):
+    X = blobs(3001, 37)[0].astype(dtype)
+    expected = cdist(X[:20], X, metric)
+    for count in (1, 3, 4, 15):
+        assert_array_equal(cdist(X[:count], X, metric), expected[:count])
+
+
+def test_costly_bands_are_cut_across():
+    X = np.random.default_rng(0).random((300, 2000))
+    assert_allclose(pdist(X * 1e200), scipy.pdist(X) * 1e200, rtol=1e-12)
+    assert_allclose(cdist(X[:17] * 1e200, X * 1e200), scipy.cdist(X[:17], X) * 1e200, rtol=1e-12)
+
+
+def test_scipy_computes_a_large_matrix_in_batches(monkeypatch):
+    monkeypatch.setattr("veche.distance._foreign._BATCH_CELLS", 500)
+    X = np.random.default_rng(0).random((41, 4))
+    assert_array_equal(pdist(X, "jensenshannon"), scipy.pdist(X, "jensenshannon"))
+    assert_array_equal(cdist(X[:9], X, "jensenshannon"), scipy.cdist(X[:9], X, "jensenshannon"))
