@@ -105,5 +105,9 @@ def jobs() -> Iterator[Job]:
         yield linkage_job("matrix chain", 1, partial(condensed, chain), method)
         # Each tie rule gives another tree.
         yield linkage_job("matrix grid", 1, partial(condensed, grid), method, tolerance=0.1)
+    for method, n in product(("single", "average", "ward", "centroid"), (50, 200, 1000)):
+        points = partial(rows, n, 8, "float64")
+        yield linkage_job(f"small rows {n}x8", 1, points, method)
+        yield linkage_job(f"small matrix {n}x8", 1, partial(condensed, points), method)
     yield ordering_job()
     yield from (genie_job(n, d) for n, d in GENIE_SIZES)

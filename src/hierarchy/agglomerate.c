@@ -15,7 +15,10 @@
 #include "hierarchy/few.h"
 #include "hierarchy/tree.h"
 
-enum { CLUSTERS_PER_PAIR = 64 }; /* a sweep costs as much as merging one in so many by the chain */
+enum {
+    CLUSTERS_PER_PAIR = 64, /* a sweep costs as much as merging one in so many by the chain */
+    LAST_CLUSTERS = 96      /* too few to repay a sweep */
+};
 
 /* Under the flexible method, the factor by which `count` merged copies of an object are farther
  * from all else than one is. Nothing else in that method has a size, so this serves as one. */
@@ -46,7 +49,7 @@ static bool plant(veche_call *call, veche_forest *forest) {
     forest->traits.height = veche_alloc_zeroed(call, n + VECHE_SPARE, sizeof(double));
     forest->last_object = veche_alloc(call, n, sizeof(int64_t));
     if (!forest->last_object ||
-        (n > VECHE_FEW_OBJECTS &&
+        (!veche_are_few(n) &&
          !veche_make_scan(call, n, !veche_is_reducible(options->method), &forest->scan)))
         return false;
     for (int64_t i = 0; i < n; i++) {
@@ -76,7 +79,7 @@ static void start_chunk(void *argument, veche_chunk chunk) {
         if (changes)
             veche_update_kernels_float64()->start(options, job->scale, sizes[i], sizes + i + 1, row,
                                                   n - i - 1);
-        if (n > VECHE_FEW_OBJECTS)
+        if (!veche_are_few(n))
             veche_scan_kernels_float64()->row(&forest->scan, chunk.worker, row, i, n, NULL);
     }
 }
@@ -118,7 +121,7 @@ bool veche_agglomerate(veche_call *call, const veche_triangle *triangle,
     if (!plant(call, &forest) ||
         !veche_parallel(call, veche_start_scan(&forest.scan, n), start_chunk, &start))
         return false;
-    while (forest.matrix.n > VECHE_FEW_OBJECTS) {
+    while (!veche_are_few(n) && forest.matrix.n > LAST_CLUSTERS) {
         const double left = (double)forest.matrix.n / (double)n;
         const double done = from + span * (1 - left * left);
         veche_stage(call, done, done);
@@ -130,7 +133,7 @@ bool veche_agglomerate(veche_call *call, const veche_triangle *triangle,
         return false;
     veche_few_kernels_float64()->merge_all(&forest, square);
     veche_release(call, mark);
-    if (n > VECHE_FEW_OBJECTS && veche_is_reducible(options->method) &&
+    if (!veche_are_few(n) && veche_is_reducible(options->method) &&
         !veche_sort_edges(call, merges, n - 1))
         return false;
     for (int64_t s = 0; s < n - 1; s++)

@@ -19,8 +19,9 @@ static inline double *veche_alloc_square(veche_call *call, int64_t n) {
     return veche_alloc(call, veche_square_stride(n) * veche_square_stride(n), sizeof(double));
 }
 
-/* Both only read the triangle, and work in a square from veche_alloc_square. */
+/* The functions only read the triangle, and work in a square from veche_alloc_square. */
 typedef struct {
+    int64_t most_objects; /* for which this route is the faster; at most VECHE_FEW_OBJECTS */
     /* Makes all the merges that are left, always of the closest pair. */
     void (*merge_all)(veche_forest *forest, double *square);
     /* Writes the edges of the minimum spanning tree, in no order. */
@@ -28,5 +29,9 @@ typedef struct {
 } veche_few_kernels;
 
 VECHE_DECLARE_FLOAT64_KERNELS(few)
+
+static inline bool veche_are_few(int64_t n) {
+    return n <= veche_few_kernels_float64()->most_objects;
+}
 
 #endif

@@ -164,4 +164,5 @@ static void span(const veche_triangle *triangle, double *cells, veche_merge *edg
     }
 }
 
-const veche_few_kernels VECHE_KERNEL_TABLE(few) = {merge_all, span};
+const veche_few_kernels VECHE_KERNEL_TABLE(few) = {VECHE_FEW_OBJECTS / (LANES > 2 ? 1 : 2),
+                                                   merge_all, span};

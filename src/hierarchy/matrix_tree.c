@@ -72,7 +72,7 @@ static bool span_many(veche_call *call, const veche_triangle *triangle, veche_me
 }
 
 bool veche_matrix_tree(veche_call *call, const veche_triangle *triangle, veche_merge *edges) {
-    if (triangle->n > VECHE_FEW_OBJECTS)
+    if (!veche_are_few(triangle->n))
         return span_many(call, triangle, edges);
     double *square = veche_alloc_square(call, triangle->n);
     if (!square)
