@@ -183,3 +183,14 @@ def test_consensus_of_an_array_saved_by_pandas(veche, index):
 def test_notes_suggest_flags(veche):
     Path("in.csv").write_text(ROWS + "-9999,1.25\n")
     assert "--gaps alone keeps it" in veche("analyze", "in.csv", "--dry-run")[2]
+
+
+def test_the_bar_lasts_until_the_files_are_written(veche, monkeypatch):
+    shown = {}
+    monkeypatch.setattr(
+        "veche.cli._commands.as_callback",
+        lambda _: lambda share: shown.update({share: Path("labels.csv").exists()}),
+    )
+    veche("analyze", WINE, "-o", ".")
+    assert list(shown) == sorted(shown)
+    assert [share for share, is_written in shown.items() if is_written] == [1]

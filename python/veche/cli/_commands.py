@@ -5,12 +5,13 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
 import veche
 from veche._files import replacing
+from veche._progress import as_callback, stage
 from veche._text import printable
 from veche.cli._arguments import as_flags, reading_options
 from veche.cli._terminal import tell
@@ -23,6 +24,7 @@ _OUTPUTS = ("labels.csv", "report.html", "model.veche")
 
 def analyze(options: Namespace) -> None:
     """Write labels.csv, report.html and model.veche, and print a summary."""
+    progress = as_callback(sys.stderr.isatty())
     table, types = _read(options), dict(options.type)
     if options.dry_run:
         ignored = options.ignore + ([options.truth] if options.truth else [])
@@ -30,7 +32,11 @@ def analyze(options: Namespace) -> None:
         return
     stem = "table" if options.file == "-" else Path(options.file).stem
     folder = Path(options.output or f"{stem}-clusters")
-    with replacing(*(folder / name for name in _OUTPUTS), keeping=[table.path]) as drafts:
+    with ExitStack() as stack:
+        stack.callback(progress, 1.0)  # wipes the bar before any message
+        paths = [folder / name for name in _OUTPUTS]
+        labels, report, model = stack.enter_context(replacing(*paths, keeping=[table.path]))
+        progress(0.25)
         analysis = veche.analyze(
             table,
             options.k or "auto",
@@ -39,18 +45,17 @@ def analyze(options: Namespace) -> None:
             types=types,
             random_state=options.seed,
             n_threads=options.threads,
-            progress=sys.stderr.isatty(),
+            progress=stage(progress, 0.25, 0.75),
         )
-        labels, report, model = drafts
         with labels.open("w", encoding="utf-8", newline="") as stream:
             write_csv(table, analysis.assignment.as_columns(), stream)
+        progress(0.9)
         analysis.report(report)
         analysis.save(model)
     for warning in analysis.warnings:
         tell("warning", warning)
     if options.json:
-        files = [str(folder / name) for name in _OUTPUTS]
-        print(json.dumps(analysis.to_dict() | {"files": files}, indent=2))
+        print(json.dumps(analysis.to_dict() | {"files": list(map(str, paths))}, indent=2))
     else:
         print(f"{analysis.summary()}\n\nWrote {', '.join(_OUTPUTS)} in {printable(str(folder))}.")
 
