@@ -234,3 +234,12 @@ def test_damaged_json(fitted, change):
 @pytest.mark.parametrize("code", [float(np.finfo("f4").min), np.finfo(float).min, 9.96921e36])
 def test_the_fill_values_of_rasters_are_gaps(code):
     assert load({"v": [*AGES, code]}).frame["v"].isna().tolist() == [False] * N + [True]
+
+
+def test_a_single_row():
+    schema = Schema.fit({"u": [1, 2, 4], "v": [5, 6, 9]})
+    row = pd.Series({"v": 7, "u": 3})
+    for given in row.to_dict(), [row]:
+        assert schema.encode(given).numbers.tolist() == [[3, 7]]
+    with pytest.raises(ValueError, match=r"single row as \[row\]"):
+        schema.encode(row)

@@ -174,9 +174,10 @@ class Schema:
                 return {
                     c.name: n for c, n in zip(columns, names, strict=True) if c.name not in skip
                 }
+        hint = "; pass a single row as [row]" if len(names) == 1 and not table.path else ""
         raise ValueError(
             f"{table.name} has {count(len(names), 'column')} and the fitted table had "
-            f"{len(self.columns)}; without a header in both, they are matched by position"
+            f"{len(self.columns)}; without a header in both, they are matched by position{hint}"
         )
 
 

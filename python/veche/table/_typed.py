@@ -82,6 +82,8 @@ def from_data(data: Any, style: Style) -> Table:
 
 
 def _as_frame(data: Any) -> pd.DataFrame:
+    if isinstance(data, dict) and all(map(pd.api.types.is_scalar, data.values())):
+        data = [data]
     if isinstance(data, pd.DataFrame | pd.Series | dict):
         return pd.DataFrame(data)
     if hasattr(data, "column_names") or hasattr(data, "columns"):  # Arrow, Polars
