@@ -4,7 +4,7 @@
 #include "hierarchy/few.h"
 #include "hierarchy/formulas.h"
 
-enum { WORD_BITS = 64 };
+enum { WORD_BITS = 64, PROMPT_RENEWALS = 4 };
 
 /* A symmetric matrix, with infinity on the diagonal and from row and column n up to `width`. */
 typedef struct {
@@ -87,14 +87,14 @@ INLINE veche_merge closest_pair(square matrix, const double *sizes, double *boun
     }
 }
 
-INLINE void merge_pair(const veche_forest *forest, square matrix, veche_merge pair,
-                       double *bounds) {
+INLINE void merge_pair(veche_forest *forest, square matrix, veche_merge pair, double *bounds) {
     const veche_linkage_options rule = *forest->options;
     const veche_traits traits = forest->traits;
     const cluster a = splat_cluster(veche_traits_from(traits, pair.a));
     const cluster b = splat_cluster(veche_traits_from(traits, pair.b));
     double *to_a = row_of(matrix, pair.a), *to_b = row_of(matrix, pair.b);
     vec least = vec_splat(INFINITY);
+    uint64_t outdated[VECHE_FEW_OBJECTS / WORD_BITS] = {0}; /* bounds that a or b had set */
     for (int64_t k = 0; k < matrix.width; k += LANES) {
         const cluster other = load_cluster(traits, k);
         const vec ak = vec_load(to_a + k), bk = vec_load(to_b + k);
@@ -102,13 +102,23 @@ INLINE void merge_pair(const veche_forest *forest, square matrix, veche_merge pa
             vec_select((other.size > 0) & (vec_max(ak, bk) < INFINITY), /* nor a or b itself */
                        updated(rule.method, rule.beta, a, b, other, vec_splat(pair.height), ak, bk),
                        vec_splat(INFINITY));
+        const vec bound = vec_load(bounds + k);
+        const ivec lost = (vec_min(ak, bk) == bound) & (bound < distances) & (distances < INFINITY);
+        outdated[(uint64_t)k / WORD_BITS] |= (uint64_t)mask_bits(lost) << (uint64_t)k % WORD_BITS;
         vec_store(to_b + k, distances);
-        vec_store(bounds + k, vec_min(distances, vec_load(bounds + k)));
+        vec_store(bounds + k, vec_min(distances, bound));
         least = vec_min(distances, least);
     }
     bounds[pair.b] = vec_least(least);
     for (int64_t k = 0; k < matrix.width; k++)
         row_of(matrix, k)[pair.b] = to_b[k];
+    veche_note_merge(forest, pair);
+    /* Searches made together overlap in the CPU; but a hub outdates too many to renew them all. */
+    for (int64_t word = 0, left = PROMPT_RENEWALS; word * WORD_BITS < matrix.width; word++)
+        for (uint64_t bits = outdated[word]; bits && left > 0; bits &= bits - 1, left--) {
+            const int64_t k = word * WORD_BITS + __builtin_ctzll(bits);
+            bounds[k] = least_present(row_of(matrix, k), traits.size, matrix.width);
+        }
 }
 
 static void merge_all(veche_forest *forest, double *cells) {
@@ -124,11 +134,8 @@ static void merge_all(veche_forest *forest, double *cells) {
             least = vec_min(vec_load(row_of(matrix, i) + k), least);
         vec_store(bounds + k, least);
     }
-    for (int64_t left = n; left > 1; left--) {
-        const veche_merge pair = closest_pair(matrix, sizes, bounds);
-        merge_pair(forest, matrix, pair, bounds);
-        veche_note_merge(forest, pair);
-    }
+    for (int64_t left = n; left > 1; left--)
+        merge_pair(forest, matrix, closest_pair(matrix, sizes, bounds), bounds);
 }
 
 /* An edge (i, j), i < j, is coded as i * VECHE_FEW_OBJECTS + j: the lowest code wins a tie. */
