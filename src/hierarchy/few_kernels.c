@@ -79,7 +79,7 @@ INLINE int64_t first_within(const double *values, const double *sizes, int64_t w
 INLINE veche_merge closest_pair(square matrix, const double *sizes, double *bounds) {
     for (;;) {
         const double least = least_present(bounds, sizes, matrix.width);
-        const int64_t a = first_within(bounds, sizes, matrix.width, least);
+        const int64_t a = veche_max(first_within(bounds, sizes, matrix.width, least), 0);
         const int64_t b = first_within(row_of(matrix, a), sizes, matrix.width, least);
         if (b >= 0)
             return (veche_merge){a, b, least};
