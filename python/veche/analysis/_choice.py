@@ -1,4 +1,4 @@
-"""Choosing the number of clusters, from four kinds of evidence that count alike."""
+"""Choosing the number of clusters, from four kinds of evidence."""
 
 from __future__ import annotations
 
@@ -32,11 +32,13 @@ class Alternative(NamedTuple):
     score : float
         The sum of the other four.
     agreement : float
-        The mean adjusted Rand index between two members, discounted for a small number.
+        The mean adjusted Rand index between two members, times 1.5 for two clusters and up to 2
+        for many.
     fit : float
         A mixture's gain over one cluster (by ICL), as a share of the greatest such gain.
     separation : float
-        How much worse the least separate cluster gets when one more is asked for, discounted alike.
+        How much worse the least separate cluster gets when one more is asked for, times 0.5 for two
+        clusters and up to 1 for many.
     density : float
         How much more the last peak of density stands out than the next does.
     """
@@ -102,11 +104,11 @@ def _rank(tried: list[tuple[Ballot, float]], baseline: float, density: Floats) -
     gains = np.array([ballot.icl for ballot, _ in tried]) - baseline
     fits = np.maximum(gains / gains.max(), -1) if gains.max() > 0 else np.zeros(len(tried))
     cuts = [ballot.worst_cut for ballot, _ in tried]
-    # Agreeing on few clusters and finding them separate are easier, and say less. So both count in
-    # proportion to the pairs of rows that so many equal clusters tell apart, up to the best fit.
+    # Agreeing on few clusters and finding them separate are easier, and say less. So both count more
+    # with the share of pairs that so many equal clusters tell apart, up to the best fit.
     told_apart = 1 - 1 / (2 + np.minimum(np.arange(len(tried)), gains.argmax()))
     terms = zip(
-        (told_apart * [agreement for _, agreement in tried]).tolist(),
+        ((1 + told_apart) * [agreement for _, agreement in tried]).tolist(),
         fits.tolist(),
         (told_apart * np.diff(cuts, append=cuts[-1])).tolist(),
         density[2 : len(tried) + 2].tolist(),
