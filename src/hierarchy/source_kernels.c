@@ -23,13 +23,12 @@ static double largest(const void *data, int64_t begin, int64_t end) {
 static double worst_flaw(const veche_matrix *square, int64_t begin, int64_t end) {
     const real *cells = square->data;
     const int64_t n = square->rows;
-    double worst = 0;
+    vec flaws = vec_splat(0);
     for (int64_t i = begin; i < end; i++) {
-        worst = fmax(worst, cells[i * n + i]);
+        flaws = vec_max(flaws, vec_splat(cells[i * n + i]));
         for (int64_t j = i; n < LANES && j < n; j++)
-            worst = fmax(worst, fabs(cells[i * n + j] - cells[j * n + i]));
+            flaws = vec_max_abs(flaws, vec_splat(cells[i * n + j] - cells[j * n + i]));
     }
-    vec flaws = vec_splat((real)worst);
     for (int64_t col = begin; n >= LANES && col < n; col += LANES)
         for (int64_t row = begin; row < end; row += LANES) {
             const int64_t i = veche_min(row, n - LANES), j = veche_min(col, n - LANES);

@@ -121,6 +121,23 @@ def test_a_dominant_cluster_is_not_split():
     assert adjusted_rand(veche.analyze(X, 4).labels, groups) > 0.95
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_scattered_gaps_make_no_clusters_of_their_own(seed):
+    rng, groups = np.random.default_rng(seed), np.arange(450) % 3
+    X = np.array([[0, 0, 0, 0], [8, 8, -8, 8], [16, -8, 8, -8]])[groups] + rng.normal(size=(450, 4))
+    X[rng.random(X.shape) < 0.15] = np.nan
+    result = veche.analyze(X)
+    assert result.n_clusters == 3
+    assert result.predict([[16, np.nan, np.nan, -8]]) == result.labels[2]
+    assert adjusted_rand(result.labels + 1, groups) > 0.98
+
+
+def test_filling_many_gaps_makes_no_clusters_of_noise():
+    rng = np.random.default_rng(1)
+    X = np.where(rng.random((450, 8)) < 0.3, np.nan, rng.normal(size=(450, 8)))
+    assert veche.analyze(X).n_clusters == 1
+
+
 def test_a_gross_outlier_does_not_hide_the_groups():
     X, groups = blobs(200, 3, seed=3)
     X[0, 1] = 1e9
@@ -285,9 +302,9 @@ def test_printing_says_what_the_verdict_rests_on():
     X = np.random.default_rng(0).normal(size=(120, 2)) + 9 * (np.arange(120) % 3)[:, None]
     assert repr(veche.analyze(X, 1)).startswith("One group of 120 rows.")
     assert "too few rows" in repr(veche.analyze(X[:8]))
-    X[::6, 0] = -9999
-    printed = repr(veche.analyze(X, 4))
-    assert "-9999 was read as a gap in 20 cells" in printed
+    X[::3, 0] = -9999
+    printed = repr(veche.analyze(X, 3))
+    assert "-9999 was read as a gap in 40 cells" in printed
     assert "Most rows of cluster 0 lack 'x1'" in printed
 
 

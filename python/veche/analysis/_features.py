@@ -8,6 +8,7 @@ import numpy as np
 
 from veche import scaling
 from veche._typing import Booleans, Floats, Integers
+from veche.analysis._gaps import fill_gaps, find_donors
 from veche.cluster._latent import MixedRows
 from veche.table import Coded
 
@@ -41,8 +42,9 @@ class Features(NamedTuple):
 
     numeric: Integers  # positions in Coded.numbers
     bounds: Floats  # gross outliers are clipped to these, or they would flatten their columns
-    medians: Floats
     standard: Floats  # means and deviations
+    donors: Floats  # standardized means of groups of rows, which fill gaps
+    donor_variance: float
     plain_scales: Floats
     cuts: Floats  # per graded column, midway between its values
 
@@ -64,18 +66,16 @@ class Features(NamedTuple):
         continuous, graded = (
             np.flatnonzero((used & mask)[:first_code]) for mask in (~discrete, discrete)
         )
-        numeric, categorical, p = (
-            np.r_[continuous, graded],
-            np.flatnonzero(used[first_code:]),
-            len(continuous),
-        )
+        numeric, p = np.r_[continuous, graded], len(continuous)
+        categorical = np.flatnonzero(used[first_code:])
         raw = coded.numbers[:, numeric]
-        bounds, medians, ties = np.empty((2, len(numeric))), *np.empty((2, len(numeric)))
+        bounds, ties = np.empty((2, len(numeric))), np.empty(len(numeric))
         for j, column in enumerate(raw.T):
-            bounds[:, j], medians[j], ties[j] = _summarize(column)
-        clipped = np.clip(np.where(np.isnan(raw), medians, raw), *bounds)
+            bounds[:, j], ties[j] = _summarize(column)
+        clipped = np.clip(raw, *bounds)
         standard_constants, standard = _standardize(clipped)
-        standard, ties = standard[:, :p], ties[:p]
+        donors, donor_variance = find_donors(standard)
+        standard, ties = fill_gaps(standard, donors, donor_variance)[:, :p], ties[:p]
         powers = _likeliest_powers(standard[:: len(standard) // _POWER_ROWS + 1])
         unskewed_constants, unskewed = _standardize(_yeo_johnson(standard, powers))
 
@@ -90,8 +90,9 @@ class Features(NamedTuple):
         return cls(
             numeric=numeric,
             bounds=bounds,
-            medians=medians,
             standard=standard_constants,
+            donors=donors,
+            donor_variance=donor_variance,
             plain_scales=np.r_[scales / np.sqrt(scales @ scales / max(p, 1)), np.ones(len(graded))],
             cuts=np.reshape([_cuts(column) for column in clipped.T[p:]], (-1, FEW_VALUES - 1)),
             powers=powers,
@@ -106,15 +107,15 @@ class Features(NamedTuple):
         )
 
     def views(self, coded: Coded) -> Views:
-        """Return the views of any rows. A gap becomes the median, or the shares of the levels."""
+        """Return the views of any rows. A gap in a category becomes the shares of its levels."""
         raw, p = coded.numbers[:, self.numeric], len(self.powers)
-        filled = np.where(np.isnan(raw), self.medians, raw)
-        clipped = np.clip(filled, *self.bounds)
+        clipped = np.clip(raw, *self.bounds)
         with np.errstate(over="ignore"):
-            excess = np.linalg.norm(
-                (filled - clipped) / self.standard[1] * self.plain_scales, axis=1
-            )
-        scaled = (clipped - self.standard[0]) / self.standard[1]
+            moves = (raw - clipped) / self.standard[1] * self.plain_scales
+            excess = np.sqrt(np.nansum(moves**2, axis=1))
+        scaled = fill_gaps(
+            (clipped - self.standard[0]) / self.standard[1], self.donors, self.donor_variance
+        )
         standard = scaled[:, :p]
         unskewed = (_yeo_johnson(standard, self.powers) - self.unskewed[0]) / self.unskewed[1]
         if self.axes is not None:
@@ -143,22 +144,22 @@ class Features(NamedTuple):
 
 
 def _cuts(column: Floats) -> Floats:
-    values = np.unique(column)
+    values = np.unique(column[~np.isnan(column)])
     padding = np.full(FEW_VALUES - len(values), np.finfo(float).max)
     return np.concatenate([values[:-1] / 2 + values[1:] / 2, padding])
 
 
-def _summarize(column: Floats) -> tuple[Floats, float, float]:
-    """Return the bounds, the median, and the chance that two rows tie once gaps are filled."""
+def _summarize(column: Floats) -> tuple[Floats, float]:
+    """Return the bounds, and the chance that two rows tie; filled gaps nearly do."""
     known = np.sort(column[~np.isnan(column)])
-    median, trim = known[len(known) // 2], len(known) // 100 + (len(known) >= 20)
+    trim = len(known) // 100 + (len(known) >= 20)
     low, high = known[trim], known[-1 - trim]
     if low == high:
         low, high = known[0], known[-1]
-    counts = np.unique(np.where(np.isnan(column), median, column), return_counts=True)[1]
+    counts = np.unique(column, return_counts=True)[1]
     with np.errstate(over="ignore"):
         bounds = np.nan_to_num([low - (high - low), high + (high - low)])
-    return bounds, median, float(counts @ counts) / len(column) ** 2
+    return bounds, float(counts @ counts) / len(column) ** 2
 
 
 def _standardize(numbers: Floats) -> tuple[Floats, Floats]:

@@ -231,6 +231,8 @@ def _try_out(model: ClusterModel) -> None:
     if (
         classifier.votes.shape != (len(classifier.prototypes), model.n_clusters)
         or classifier.reach.shape != (model.n_clusters,)
+        or features.donors.shape[1:] != features.numeric.shape
+        or not features.donor_variance > 0
         or features.floors.shape != features.whitener.shape[:1]
         or features.n_levels.tolist() != n_levels
         or not all(np.isfinite(array).all() for array in arrays if isinstance(array, np.ndarray))

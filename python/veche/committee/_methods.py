@@ -6,9 +6,9 @@ from functools import partial
 from inspect import signature
 from typing import Any
 
-from veche import cluster
-from veche._inputs import as_choice, as_labels
+from veche._inputs import as_labels
 from veche._typing import Integers, Reals
+from veche.cluster._by_name import method_named
 
 
 class Method:
@@ -16,8 +16,7 @@ class Method:
 
     def __init__(self, method: Any) -> None:
         if isinstance(method, str):
-            as_choice(method, "method", [name for name in cluster.__all__ if name.islower()])
-            method = getattr(cluster, method)
+            method = method_named(method)
         self._method = method() if isinstance(method, type) else method
         if not hasattr(self._method, "fit_predict") and not callable(self._method):
             raise TypeError(

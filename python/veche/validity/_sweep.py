@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from veche import cluster
 from veche._inputs import as_choice, as_count, as_labels, as_reals
 from veche._progress import as_callback
 from veche._typing import Floats, Progress
 from veche.cluster import Partition
+from veche.cluster._by_name import method_named
 from veche.validity._fuzzy import fuzzy_silhouette, kwon, tang_sun_sun, xie_beni
 from veche.validity._pairwise import dunn, silhouette
 from veche.validity._scatter import CRITERIA, calinski_harabasz, davies_bouldin, scatter
@@ -144,9 +144,7 @@ def sweep(
     >>> sweep(X, "kmeans", range(2, 5)).best["silhouette"]
     3
     """
-    if not callable(method):
-        as_choice(method, "method", [name for name in cluster.__all__ if name.islower()])
-    fit = method if callable(method) else getattr(cluster, method)
+    fit = method if callable(method) else method_named(method)
     if not isinstance(n_clusters, Iterable):
         raise TypeError(f"n_clusters must be a range or a list, not {n_clusters!r}")
     ks = sorted({as_count(k, "n_clusters") for k in n_clusters})
