@@ -14,6 +14,7 @@ subdir('classical')
 subdir('exact')
 subdir('validity')
 subdir('committee')
+subdir('identify')
 
 core_args = [
   '-D_GNU_SOURCE',

@@ -27,6 +27,12 @@ typedef struct {
 veche_call veche_begin(veche_context *context);
 veche_status veche_end(veche_call *call);
 
+/* A call of a task's own, for code that also runs outside tasks. It has one thread, and no message.
+ */
+static inline veche_call veche_begin_alone(void) {
+    return (veche_call){.n_threads = 1};
+}
+
 /* Records a status and a message, unless the call has failed already. */
 __attribute__((format(printf, 3, 4))) void veche_record(veche_call *call, veche_status status,
                                                         const char *format, ...);

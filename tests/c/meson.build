@@ -9,6 +9,7 @@ foreach name : [
   'graph',
   'nearest',
   'hierarchy',
+  'identify',
   'mixture_1d',
   'kmeans',
   'scaling',

@@ -1,0 +1,50 @@
+/* Local models: one polynomial for each cluster of rows, fitted by least squares.
+ *
+ * Labels come from any clustering, such as veche_fuzzy_cmeans, and those of new rows from
+ * veche_soft_predict. Complex numbers are laid out as in least_squares.h.
+ */
+#ifndef VECHE_IDENTIFY_H
+#define VECHE_IDENTIFY_H
+
+#include "least_squares.h"
+
+/* In cluster c, output o is the sum over the terms t of coef[c][t][o] times the product over the
+ * inputs i of ((x[i] - shift[c][i]) / scale[c][i]) ^ exponents[t][i].
+ *
+ * The caller sets every field, and the fit fills the last three arrays. */
+typedef struct {
+    int64_t n_clusters, n_terms, n_inputs, n_outputs;
+    bool is_complex; /* of x, y, shift and coef alike */
+    const int64_t *exponents;
+    double *shift; /* the midrange; 0 unless lowering the input's power always gives a term */
+    double *scale; /* a power of two */
+    double *coef;
+} veche_polynomials;
+
+/* What the fit found in each cluster. The caller sets the pointers; only the last may be NULL. */
+typedef struct {
+    int64_t *n_rows;    /* of positive weight */
+    bool *is_global;    /* it has fewer rows than terms, and took the model of all the rows */
+    int64_t *rank;      /* of the model that it took */
+    double *condition;  /* likewise */
+    double *residual;   /* per output: the weighted sum of squares over its own rows */
+    double *bounds;     /* 2 x x->cols: the least and the greatest values that its model saw */
+    double *null_space; /* n_terms x n_terms (twice the rows, if complex): changes to an output's
+                           coefficients that change no fitted value, and then rows of zeros */
+} veche_polynomial_report;
+
+/* `labels` may be NULL for one cluster, and a row labeled -1 serves the global model alone.
+ * `weights` may be NULL. The ridge acts on `coef`, and spares the constant term. */
+VECHE_API veche_status veche_polynomials_fit(veche_context *context, const veche_matrix *x,
+                                             const veche_matrix *y, const int64_t *labels,
+                                             const double *weights, double ridge,
+                                             const veche_polynomials *model,
+                                             const veche_polynomial_report *report);
+
+/* Fills x->rows x n_outputs values. A row labeled -1 gets NaN. */
+VECHE_API veche_status veche_polynomials_predict(veche_context *context,
+                                                 const veche_polynomials *model,
+                                                 const veche_matrix *x, const int64_t *labels,
+                                                 double *y);
+
+#endif

@@ -1,0 +1,2 @@
+sources += files('least_squares.c', 'polynomials.c')
+kernels_float64 += files('monomial_kernels.c')
