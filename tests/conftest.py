@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import veche
+from veche.cli import main
 
 settings.register_profile(
     "quick",
@@ -27,3 +28,18 @@ def public_data():
     if not os.environ.get("VECHE_DATA"):
         pytest.skip("VECHE_DATA is not set")
     return Path(os.environ["VECHE_DATA"])
+
+
+@pytest.fixture(name="veche")
+def command(tmp_path, monkeypatch, capsys):
+    """Runs the command in an empty folder, and returns its status, output and messages."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run

@@ -8,27 +8,11 @@ import pandas as pd
 import pytest
 
 from veche.analysis import Analysis
-from veche.cli import main
 
 WINE = Path(__file__).parents[1] / "examples" / "wine.csv"
 COMMAND = [sys.executable, "-m", "veche"]
 
 pytestmark = pytest.mark.any_cpu
-
-
-@pytest.fixture
-def veche(tmp_path, monkeypatch, capsys):
-    """Runs the command in an empty folder, and returns its status, output and messages."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        try:
-            status = main([str(argument) for argument in arguments])
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return run
 
 
 def test_analyze_then_predict(veche):

@@ -13,7 +13,7 @@ import pytest
 import veche
 
 ROOT = Path(__file__).parents[1]
-METHOD_MODULES = "assignment, cluster, committee, distance, hierarchy, scaling, validity"
+METHOD_MODULES = "assignment, cluster, committee, distance, hierarchy, identify, scaling, validity"
 MODULES = [
     module.name
     for module in pkgutil.walk_packages(veche.__path__, "veche.")

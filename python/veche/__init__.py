@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from veche import committee as committee
     from veche import distance as distance
     from veche import hierarchy as hierarchy
+    from veche import identify as identify
     from veche import plot as plot
     from veche import report as report
     from veche import scaling as scaling
@@ -21,12 +22,12 @@ if TYPE_CHECKING:
     from veche._config import __version__ as __version__
     from veche._config import get_include as get_include
     from veche._config import show_config as show_config
+    from veche._load import load as load
     from veche._warnings import ConvergenceWarning as ConvergenceWarning
     from veche._warnings import DegenerateWarning as DegenerateWarning
     from veche._warnings import VecheWarning as VecheWarning
     from veche.analysis import Analysis as Analysis
     from veche.analysis import analyze as analyze
-    from veche.analysis import load as load
     from veche.cluster import Partition as Partition
     from veche.table import read_table as read_table
 
@@ -37,6 +38,7 @@ _MODULES = (
     "committee",
     "distance",
     "hierarchy",
+    "identify",
     "plot",
     "report",
     "scaling",
@@ -52,7 +54,7 @@ _HOMES = {
     "__version__": "_config",
     "analyze": "analysis",
     "get_include": "_config",
-    "load": "analysis",
+    "load": "_load",
     "read_table": "table",
     "show_config": "_config",
 }

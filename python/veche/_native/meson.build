@@ -7,6 +7,7 @@ areas = [
   'distance',
   'graph',
   'hierarchy',
+  'identify',
   'kmeans',
   'latent',
   'nearest',

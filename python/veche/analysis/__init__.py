@@ -3,7 +3,7 @@
 from veche.analysis._analysis import Analysis, Comparison, Member
 from veche.analysis._analyze import analyze
 from veche.analysis._choice import Alternative
-from veche.analysis._model import Assignment, ClusterModel, load
+from veche.analysis._model import Assignment, ClusterModel
 from veche.analysis._profiles import Profile, Trait
 from veche.analysis._rules import Condition, Rule
 
@@ -19,5 +19,4 @@ __all__ = [
     "Rule",
     "Trait",
     "analyze",
-    "load",
 ]

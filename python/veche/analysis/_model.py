@@ -156,27 +156,6 @@ class ClusterModel:
         return f"ClusterModel(sizes={[profile.size for profile in self.profiles]})"
 
 
-def load(path: str | os.PathLike[str]) -> ClusterModel:
-    """Open a saved model. Nothing in the file is ever run as code.
-
-    Parameters
-    ----------
-    path : str or path
-        A file written by ``save`` or by ``veche analyze``.
-
-    Returns
-    -------
-    ClusterModel
-        With ``predict``, ``assign`` and the clusters' descriptions.
-
-    Raises
-    ------
-    ValueError
-        If the file is damaged, or comes from a newer Veche.
-    """
-    return storage.read(path, {"analysis": _restore})
-
-
 def assign(classifier: Classifier, coded: Coded, n_threads: int | None) -> Assignment:
     """Place coded rows, and allow for what they lack."""
     labels, confidence, runner_up, is_far = classifier.place(coded, n_threads)
@@ -202,7 +181,9 @@ def as_plain(value: Any) -> Any:
     return [as_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _restore(content: dict[str, Any]) -> ClusterModel:
+def restore(content: dict[str, Any]) -> ClusterModel:
+    """Rebuild a saved model."""
+
     def record(kind: Any, fields: dict[str, Any], key: str, inner: Any) -> Any:
         return kind(**fields | {key: [inner(**item) for item in fields[key]]})
 

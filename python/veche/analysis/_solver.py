@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from veche._blas import serial_blas
 from veche._typing import Booleans, Floats, Integers
-from veche.analysis._blas import serial_blas
 from veche.analysis._choice import Alternative, compare_counts, density_gaps
 from veche.analysis._classifier import Classifier
 from veche.analysis._committee import Ballot, Committee, Sample

@@ -32,21 +32,20 @@ def build_parser() -> ArgumentParser:
         return commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
 
     analyze = command("analyze", "find a table's clusters, and write labels, a report and a model")
-    analyze.add_argument("file", metavar="FILE", help='the table; "-" is standard input')
     analyze.add_argument("-o", "--output", metavar="DIR", help="default: FILE's name + -clusters")
     analyze.add_argument("--truth", metavar="COL", help="known classes, to compare the result with")
-    analyze.add_argument(
-        "--type",
-        **_LIST,
-        metavar="COL=KIND",
-        type=_typed_column,
-        help=f"overrule a column's kind: {', '.join(_KINDS)}",
-    )
     analyze.add_argument("--dry-run", action="store_true", help="only show how the table is read")
-    analyze.add_argument("--json", action="store_true", help="print the result as JSON")
 
-    predict = command("predict", "place new rows in the clusters of a saved model")
-    predict.add_argument("model", metavar="MODEL", help="a model.veche from veche analyze")
+    identify = command("identify", "model a column by a polynomial of the others in each regime")
+    identify.add_argument("--target", metavar="COL", required=True, help="the column to predict")
+    identify.add_argument("-o", "--output", metavar="DIR", help="default: FILE's name + -model")
+    identify.add_argument("--degree", type=_whole, default=2, metavar="N", help="default: 2")
+    identify.add_argument(
+        "--lags", type=_whole, default=0, metavar="N", help="earlier rows to read, in a time series"
+    )
+
+    predict = command("predict", "apply a saved model to new rows")
+    predict.add_argument("model", metavar="MODEL", help="a model.veche from analyze or identify")
     predict.add_argument("file", metavar="FILE", help='the new rows; "-" is standard input')
 
     consensus = command("consensus", "combine labelings made elsewhere into one")
@@ -54,13 +53,23 @@ def build_parser() -> ArgumentParser:
     methods = ["auto", "synthesis", "kmeans", "coassociation", "bipartite"]
     consensus.add_argument("--method", choices=methods, default="auto", help="default: auto")
 
+    for one in analyze, identify:
+        one.add_argument("file", metavar="FILE", help='the table; "-" is standard input')
+        one.add_argument(
+            "--type",
+            **_LIST,
+            metavar="COL=KIND",
+            type=_typed_column,
+            help=f"overrule a column's kind: {', '.join(_KINDS)}",
+        )
+        one.add_argument("--json", action="store_true", help="print the result as JSON")
     for one in predict, consensus:
         one.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
-    for one in analyze, consensus:
+    for one in analyze, identify, consensus:
         one.add_argument("-k", "--k", type=_count, metavar="N", help="clusters; default: auto")
         one.add_argument("--ignore", "--id", **_LIST, metavar="COL", help="columns to leave out")
         one.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
-    for one in analyze, predict, consensus:
+    for one in analyze, identify, predict, consensus:
         one.add_argument("--threads", type=_count, metavar="N", help="default: auto")
         group = one.add_argument_group("reading the file (each is guessed unless given)")
         for name, settings in _READING.items():
@@ -93,6 +102,12 @@ def _count(text: str) -> int | None:
     if text != "auto" and not (text.isdecimal() and int(text) > 0):
         raise ArgumentTypeError(f"{text!r} is neither a whole number above 0 nor 'auto'")
     return None if text == "auto" else int(text)
+
+
+def _whole(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
+    return int(text)
 
 
 def _typed_column(text: str) -> tuple[str, str]:

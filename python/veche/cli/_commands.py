@@ -19,8 +19,6 @@ from veche.table import Schema, Table, load, write_csv
 from veche.table._cells import count
 from veche.table._table import listed
 
-_OUTPUTS = ("labels.csv", "report.html", "model.veche")
-
 
 def analyze(options: Namespace) -> None:
     """Write labels.csv, report.html and model.veche, and print a summary."""
@@ -30,11 +28,9 @@ def analyze(options: Namespace) -> None:
         ignored = options.ignore + ([options.truth] if options.truth else [])
         _show_columns(table, Schema.fit(table, ignore=ignored, types=types), options.json)
         return
-    stem = "table" if options.file == "-" else Path(options.file).stem
-    folder = Path(options.output or f"{stem}-clusters")
+    paths = _paths(options, "clusters", "labels.csv")
     with ExitStack() as stack:
         stack.callback(progress, 1.0)  # wipes the bar before any message
-        paths = [folder / name for name in _OUTPUTS]
         labels, report, model = stack.enter_context(replacing(*paths, keeping=[table.path]))
         progress(0.25)
         analysis = veche.analyze(
@@ -52,19 +48,46 @@ def analyze(options: Namespace) -> None:
         progress(0.9)
         analysis.report(report)
         analysis.save(model)
-    for warning in analysis.warnings:
-        tell("warning", warning)
-    if options.json:
-        print(json.dumps(analysis.to_dict() | {"files": list(map(str, paths))}, indent=2))
-    else:
-        print(f"{analysis.summary()}\n\nWrote {', '.join(_OUTPUTS)} in {printable(str(folder))}.")
+    _conclude(analysis, paths, options.json)
+
+
+def identify(options: Namespace) -> None:
+    """Write predictions.csv, report.html and model.veche, and print the equations and errors."""
+    from veche.identify._study import Study
+    from veche.report._identification import render
+
+    table, paths = _read(options), _paths(options, "model", "predictions.csv")
+    with replacing(*paths, keeping=[table.path]) as (predictions, report, model):
+        study = Study(
+            table,
+            options.target,
+            ignore=options.ignore,
+            types=dict(options.type),
+            degree=options.degree,
+            n_clusters=options.k or "auto",
+            lags=options.lags,
+            random_state=options.seed,
+            n_threads=options.threads,
+            progress=sys.stderr.isatty(),
+        )
+        with predictions.open("w", encoding="utf-8", newline="") as stream:
+            write_csv(table, study.as_columns(), stream)
+        report.write_text(render(study), encoding="utf-8")
+        study.model.save(model)
+    _conclude(study, paths, options.json)
 
 
 def predict(options: Namespace) -> None:
-    """Write the rows with their clusters."""
+    """Write the rows with their clusters, or with their predictions."""
     model, table = veche.load(options.model), _read(options)
     with _output(options.output, table.path, options.model) as stream:
-        write_csv(table, model.assign(table, n_threads=options.threads).as_columns(), stream)
+        if isinstance(model, veche.identify.NeighborhoodModel):
+            from veche.identify._study import numbers_for
+
+            result = model.assess(numbers_for(model, table), n_threads=options.threads)
+        else:
+            result = model.assign(table, n_threads=options.threads)
+        write_csv(table, result.as_columns(), stream)
 
 
 def consensus(options: Namespace) -> None:
@@ -94,6 +117,22 @@ def _read(options: Namespace) -> Table:
     for note in table.notes:
         tell("note", as_flags(note))
     return table
+
+
+def _paths(options: Namespace, suffix: str, rows: str) -> list[Path]:
+    stem = "table" if options.file == "-" else Path(options.file).stem
+    folder = Path(options.output or f"{stem}-{suffix}")
+    return [folder / name for name in (rows, "report.html", "model.veche")]
+
+
+def _conclude(result: Any, paths: list[Path], as_json: bool) -> None:
+    for warning in result.warnings:
+        tell("warning", warning)
+    if as_json:
+        print(json.dumps(result.to_dict() | {"files": list(map(str, paths))}, indent=2))
+    else:
+        names, folder = ", ".join(path.name for path in paths), printable(str(paths[0].parent))
+        print(f"{result.summary()}\n\nWrote {names} in {folder}.")
 
 
 def _show_columns(table: Table, schema: Schema, as_json: bool) -> None:

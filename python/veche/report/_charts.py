@@ -60,13 +60,36 @@ def map_chart(view: Map, groups: Groups) -> Chart:
     low, spans = view.points.min(axis=0), np.ptp(view.points, axis=0)
     scales = spans if view.is_line else np.full(2, spans.max())
     points = 0.5 + [0.92, -0.92] * (view.points - low - spans / 2) / np.where(scales, scales, 1)
-    kind = "dots" if len(points) < 600 else "dots fine"
-    shapes = []
-    for code in np.unique(groups.codes).tolist():
-        dots = np.unique(_on_grid(points[groups.codes == code]), axis=0).tolist()
-        shapes.append(Shape(kind, groups.color(code), "".join(f"M{x} {y}h0" for x, y in dots)))
+    shapes = _dots(points, groups)
     places = label_places(points, groups) if 1 < len(shapes) <= _MOST_NAMED else {}
     return Chart(shapes, [Label("chip", x, y, groups.names[c]) for c, (x, y) in places.items()])
+
+
+def xy_chart(
+    lines: Sequence[tuple[str, str, Floats]],
+    dots: Floats | None = None,
+    groups: Groups | None = None,
+) -> Chart:
+    """Draw (kind, color, points) lines and any dots, on two numbered axes."""
+    everything = np.vstack([points for *_, points in lines] + ([] if dots is None else [dots]))
+    low, high = everything.min(axis=0), everything.max(axis=0)
+    margin = 0.03 * np.maximum(high - low, 1e-9 * np.abs(high))
+    low, high = low - np.where(margin, margin, 1), high + np.where(margin, margin, 1)
+
+    def placed(points: Floats) -> Floats:
+        return np.abs([0, 1] - (points - low) / (high - low))  # type: ignore[no-any-return]
+
+    shapes, labels = [], []
+    for axis, kind in enumerate(["below", "beside"]):
+        for tick in _ticks(low[axis], high[axis]):
+            ends = placed(np.where(np.arange(2) == axis, tick, [low, high]))
+            shapes.append(Shape("line", "#e8ebef", _path(ends)))
+            number = f"{tick:z.12g}".replace("-", "\N{MINUS SIGN}")
+            labels.append(Label(kind, ends[0, 0], ends[0, 1], number))
+    if dots is not None and groups is not None:
+        shapes += _dots(placed(dots), groups)
+    shapes += [Shape(kind, color, _path(placed(points))) for kind, color, points in lines]
+    return Chart(shapes, labels)
 
 
 def tree_chart(Z: Floats, groups: Groups) -> Chart:
@@ -151,6 +174,22 @@ def _tally(*codes: Integers) -> tuple[tuple[Integers, ...], Integers]:
     shape = [int(code.max()) + 1 for code in codes]
     cells, sizes = np.unique(np.ravel_multi_index(codes, shape), return_counts=True)
     return np.unravel_index(cells, shape), sizes
+
+
+def _dots(points: Floats, groups: Groups) -> list[Shape]:
+    kind = "dots" if len(points) < 600 else "dots fine"
+    shapes = []
+    for code in np.unique(groups.codes).tolist():
+        dots = np.unique(_on_grid(points[groups.codes == code]), axis=0).tolist()
+        shapes.append(Shape(kind, groups.color(code), "".join(f"M{x} {y}h0" for x, y in dots)))
+    return shapes
+
+
+def _ticks(low: float, high: float) -> Floats:
+    """Return up to six round numbers in a range."""
+    power = 10 ** np.floor(np.log10((high - low) / 5))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * 6 > high - low)
+    return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step  # type: ignore[no-any-return]
 
 
 def _on_grid(points: Floats | Sequence[Sequence[float]]) -> Integers:

@@ -8,9 +8,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from veche._blas import serial_blas
 from veche.analysis import Analysis
 from veche.analysis._analysis import DOUBTFUL
-from veche.analysis._blas import serial_blas
 from veche.analysis._summary import is_chosen, strength, verdict
 from veche.plot._colors import colors
 from veche.report._facts import Facts
@@ -55,7 +55,7 @@ def render_inline(analysis: Analysis) -> str:
 
 @serial_blas()
 def _fill(template: str, analysis: Analysis) -> str:
-    page = _environment().get_template(template)
+    page = environment().get_template(template)
     return page.render(
         analysis=analysis,
         k=analysis.n_clusters,
@@ -73,7 +73,8 @@ def _fill(template: str, analysis: Analysis) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def environment() -> Environment:
+    """Return the templates, with the filters that they share."""
     environment = Environment(
         loader=PackageLoader("veche.report"),
         autoescape=True,
@@ -87,6 +88,7 @@ def _environment() -> Environment:
         "number": "{:,}".format,
         "percent": _percent,
         "score": lambda value: f"{value:z.2f}".replace("-", "\N{MINUS SIGN}"),
+        "figure": lambda value: "\N{EN DASH}" if value != value else f"{value:z.4g}",
         "css": lambda share: f"{share:z.1%}",
     }
     return environment

@@ -1,6 +1,6 @@
-"""Keeping BLAS on one thread while the committee works.
+"""Keeping BLAS on one thread in an analysis or a control problem.
 
-Its matrices here are small, and NumPy's and SciPy's idle pools would spin against our threads.
+Their matrices are small, and NumPy's and SciPy's idle pools would spin against our threads.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def _libraries() -> ThreadpoolController:
 
 
 class _Limit:
-    """The limit is the process's, so the first analysis sets it and the last lifts it."""
+    """The limit is the process's, so the first caller sets it and the last lifts it."""
 
     lock, holders, lifting = Lock(), 0, ExitStack()
 

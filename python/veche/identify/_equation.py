@@ -1,0 +1,234 @@
+"""The fitted equation of one node's states or outputs: regimes, and a polynomial in each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from veche._text import printable
+from veche._typing import Booleans, Floats, Integers, Progress
+from veche._warnings import DegenerateWarning, warn
+from veche.identify._graph import Graph, Wiring
+from veche.identify._lstsq import Numbers
+from veche.identify._polynomials import Polynomials, fit_polynomials
+from veche.identify._records import is_finite, joined, parts
+from veche.identify._regimes import Choice, Regimes, Settings, choose_regimes, find_regimes
+
+_MARGIN = 0.05  # of a cluster's range, which new rows may pass without a flag
+_NEGLIGIBLE = 1e-11  # of the greatest term, which is rounding
+_DIGITS = 6
+
+
+class Equation:
+    """A node's states or outputs as one polynomial per cluster. Printing it shows them.
+
+    With k clusters, t terms, q variables read and m variables given:
+
+    Attributes
+    ----------
+    node : str
+        The node's name.
+    gives, reads, terms : list of str
+        The m left sides, the q variables on the right, and the t products of those.
+    choice : Choice or None
+        The comparison behind ``n_clusters="auto"``.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        wiring: Wiring,
+        regimes: Regimes,
+        polynomials: Polynomials,
+        choice: Choice | None,
+    ) -> None:
+        self.node, self.targets, self.columns, self.lags = wiring[:4]
+        self.regimes, self.polynomials, self.choice = regimes, polynomials, choice
+
+        def spell(column: int, lag: int) -> str:
+            time = f"[t-{lag}]" if lag else "[t]" if graph.depth else ""
+            return f"{graph.names[column]}{time}"
+
+        self.gives = [spell(target, 0) for target in self.targets]
+        self.reads = list(map(spell, self.columns, self.lags))
+        self.terms = [_product(self.reads, powers) for powers in wiring.exponents]
+
+    @classmethod
+    def fit(
+        cls,
+        graph: Graph,
+        wiring: Wiring,
+        Z: Numbers,
+        Y: Numbers,
+        settings: Settings,
+        progress: Progress,
+    ) -> Equation:
+        """Cluster the finite rows Z, and fit Y in each cluster."""
+        ridge, n_threads = settings.ridge, settings.n_threads
+
+        def fit(Z: Numbers, Y: Numbers, labels: Integers | None, k: int) -> Polynomials:
+            return fit_polynomials(
+                Z, Y, wiring.exponents, labels, k, ridge=ridge, n_threads=n_threads
+            )
+
+        wanted, choice = wiring.n_clusters, None
+        if wanted == "auto":
+            regimes, choice = choose_regimes(Z, Y, fit, len(wiring.exponents), settings, progress)
+        elif wanted > len(Z):
+            raise ValueError(f"n_clusters is {wanted}, but there are only {len(Z)} complete rows")
+        else:
+            regimes = find_regimes(Z, wanted, settings)
+        k = len(regimes.scaled_centers)
+        labels = regimes.place(Z, n_threads) if k > 1 else None
+        equation = cls(graph, wiring, regimes, fit(Z, Y, labels, k), choice)
+        if wanted not in ("auto", k):
+            warn(f"the inputs have only {k} distinct rows for {wanted} clusters", DegenerateWarning)
+        return equation
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters."""
+        return len(self.sizes)
+
+    @property
+    def coef(self) -> Numbers:
+        """The (k, t, m) coefficients in the columns' own units; of least norm at deficient rank."""
+        return self.polynomials.raw_coef()
+
+    @property
+    def centers(self) -> Numbers:
+        """The (k, q) centers. A row belongs to the nearest, after standardizing."""
+        return joined(self.regimes.centers)
+
+    @property
+    def sizes(self) -> Integers:
+        """The training rows in each cluster."""
+        return self.polynomials.n_rows
+
+    @property
+    def rmse(self) -> Floats:
+        """The (k, m) root mean square errors on each cluster's training rows."""
+        return np.sqrt(self.polynomials.residual / np.maximum(self.sizes, 1)[:, None])
+
+    @property
+    def rank(self) -> Integers:
+        """How many of the terms each cluster's rows determine."""
+        return self.polynomials.rank
+
+    @property
+    def condition(self) -> Floats:
+        """The condition number of each cluster's fit, after centering and scaling."""
+        return self.polynomials.condition
+
+    def shortfalls(self, ridge: float = 0) -> list[str]:
+        """Describe the clusters with too few rows and, without a ridge, with dependent terms."""
+        subject, n_terms = ", ".join(self.gives), len(self.terms)
+        is_small = self.polynomials.is_global & (self.n_clusters > 1)
+        sentences = []
+        if is_small.any():
+            sentences.append(
+                f"{subject}: the model of all the rows serves in {_clusters(is_small)}, with "
+                f"fewer rows than the {n_terms} terms; use fewer clusters or a lower degree"
+            )
+        if not ridge and (is_short := (self.rank < n_terms) & ~is_small).any():
+            where = f" in {_clusters(is_short)}" if self.n_clusters > 1 else ""
+            sentences.append(
+                f"{subject}: the rows determine only {self.rank[is_short].min()} of the {n_terms} "
+                f"terms{where}, so the coefficients are one answer of many; lower the degree, "
+                "leave out dependent columns, or set a ridge"
+            )
+        return sentences
+
+    def place(self, Z: Numbers, n_threads: int | None = None) -> Integers:
+        """Return the cluster of each finite row of the variables read."""
+        return self.regimes.place(Z, n_threads)
+
+    def predict(self, Z: Numbers, n_threads: int | None = None) -> Numbers:
+        """Return the (n, m) values given, with NaN for a row that is not finite."""
+        if is_finite(Z):
+            return self.polynomials.predict(Z, self.place(Z, n_threads), n_threads)
+        known = np.isfinite(Z).all(axis=1)
+        values = np.full((len(Z), len(self.targets)), np.nan, Z.dtype)
+        values[known] = self.predict(Z[known], n_threads)
+        return values
+
+    def slopes(self, Z: Numbers) -> Numbers:
+        """Return the (n, m, q) derivatives at finite rows."""
+        return self.polynomials.jacobian(Z, self.place(Z))
+
+    def is_outside(self, Z: Numbers, labels: Integers) -> Booleans:
+        """Tell which rows have a value beyond the range that their cluster was fitted on."""
+        low, high = parts(self.polynomials.bounds).swapaxes(0, 1)
+        slack = _MARGIN * (high - low) + 1e-12 * np.maximum(-low, high)
+        beyond = (parts(Z) < (low - slack)[labels]) | (parts(Z) > (high + slack)[labels])
+        return np.asarray(beyond.any(axis=(1, 2)))
+
+    def is_affine_in(self, is_free: Booleans) -> bool:
+        """Tell whether it is affine in the free variables of each (q,) row of the mask."""
+        degrees = is_free @ self.polynomials.exponents.T
+        return bool(degrees.max() <= 1 and (self.n_clusters == 1 or not is_free.any()))
+
+    def formulas(self) -> list[list[str]]:
+        """Return, for each cluster, the m equations that predict, as text."""
+        fits = self.polynomials
+        formulas = []
+        with np.errstate(all="ignore"):
+            for raw, scaled, bounds in zip(
+                fits.raw_coef(minimum_norm=False), fits.coef, fits.bounds, strict=True
+            ):
+                reach = np.prod(np.abs(bounds).max(axis=0) ** fits.exponents, axis=1)
+                sides = (
+                    _sum(coef, self.terms, np.abs(coef) * reach, np.abs(own))
+                    for coef, own in zip(raw.T, scaled.T, strict=True)
+                )
+                formulas.append(
+                    [f"{y} = {side}" for y, side in zip(self.gives, sides, strict=True)]
+                )
+        return formulas
+
+    def __repr__(self) -> str:
+        lines = []
+        for c, formulas in enumerate(self.formulas()):
+            errors = ", ".join(f"{error:.3g}" for error in self.rmse[c])
+            facts = f"{self.sizes[c]:,} rows, RMSE {errors}, condition {self.condition[c]:.2g}"
+            if self.n_clusters > 1:
+                center = map("{} = {:.4g}".format, self.reads, self.centers[c])
+                facts = f"cluster {c}, around {', '.join(center)}: {facts}"
+            lines += [*formulas, f"    ({facts})"]
+        return "\n".join(map(printable, lines))
+
+
+def _clusters(mask: Booleans) -> str:
+    return f"cluster{'s' * int(mask.sum() > 1)} {', '.join(map(str, np.flatnonzero(mask)))}"
+
+
+def _product(names: Sequence[str], powers: Integers) -> str:
+    factors = [
+        x if p == 1 else f"{x}^{p}" for x, p in zip(names, powers.tolist(), strict=True) if p
+    ]
+    return "*".join(factors) or "1"
+
+
+def _sum(coef: Numbers, terms: Sequence[str], sizes: Floats, centered: Floats) -> str:
+    """Write a polynomial whose terms reach `sizes`, and would reach `centered` about its center.
+
+    Far from the origin the terms cancel, so they get as many more digits as that loses.
+    """
+    variation = max(centered[1:].max(initial=0), _NEGLIGIBLE * centered[0])
+    lost = np.nan_to_num(np.log10(sizes.max() / variation)) if variation > 0 else 0
+    digits = int(np.clip(_DIGITS + lost - 1, _DIGITS, 17))
+    text = ""
+    value: Any
+    for value, term, size in zip(coef.tolist(), terms, sizes, strict=True):
+        if value and not size < _NEGLIGIBLE * centered.max():
+            is_negative = not isinstance(value, complex) and value < 0
+            number = (
+                f"({value:.{digits}g})"
+                if isinstance(value, complex)
+                else f"{abs(value):.{digits}g}"
+            )
+            product = number if term == "1" else term if number == "1" else f"{number}*{term}"
+            text += f" {'-' if is_negative else '+'} {product}"
+    return ("-" * text.startswith(" -") + text[3:]) or "0"

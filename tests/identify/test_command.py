@@ -1,0 +1,95 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from veche import identify, load
+
+pytestmark = pytest.mark.any_cpu
+
+
+def record(n=300):
+    rng = np.random.default_rng(0)
+    valve, speed = rng.uniform(-1, 1, (2, n))
+    flow = 3 * np.abs(valve) + speed + 0.05 * rng.standard_normal(n)
+    return pd.DataFrame({"valve": valve, "<b>speed": speed, "flow": flow}).round(4)
+
+
+def identified(veche, frame, *arguments, **writing):
+    frame.to_csv("plant.csv", index=False, **writing)
+    status, out, err = veche("identify", "plant.csv", "--json", *arguments)
+    assert status == 0, err
+    return json.loads(out, parse_constant=pytest.fail), pd.read_csv("plant-model/predictions.csv")
+
+
+def test_identify_then_predict(veche):
+    frame = record().assign(shift=["day", "night"] * 150)
+    frame.loc[4, "valve"] = frame.loc[9, "flow"] = np.nan
+    result, rows = identified(veche, frame, "--target", "FLOW", "--degree", 1)
+    assert result["rmse"]["test"]["clustered"] < result["rmse"]["test"]["global"] / 3
+    assert ("'shift'" in result["warnings"][0], "2 rows" in result["warnings"][1]) == (True, True)
+    pd.testing.assert_frame_equal(rows.iloc[:, :4], frame)
+    assert (rows.index[rows.split == "skipped"].tolist(), rows["flags"][4]) == ([4, 9], "missing")
+    held = rows.residual[rows.split == "test"]
+    assert_allclose(np.sqrt(np.mean(held**2)), result["rmse"]["test"]["clustered"])
+    page = Path("plant-model/report.html").read_text(encoding="utf-8")
+    assert ("&lt;b&gt;speed" in page, "<b>speed" in page, "nan" in page) == (True, False, False)
+
+    assert_allclose(load("plant-model/model.veche").predict(frame), rows.predicted)
+    frame[["<b>speed", "valve"]].to_csv("new.csv", index=False, sep=";", decimal=",")
+    assert veche("predict", "plant-model/model.veche", "new.csv", "-o", "out.csv")[0] == 0
+    assert_allclose(pd.read_csv("out.csv").predicted, rows.predicted)
+
+
+def test_time_series_are_split_by_time(veche):
+    frame = record().assign(seconds=0.5 * np.arange(300))
+    frame["flow"] = frame.flow.ewm(alpha=0.3).mean()
+    result, rows = identified(veche, frame, "--target", "flow", "--lags", 2, "-k", 2)
+    assert rows.split.tolist() == ["skipped"] * 2 + ["train"] * 239 + ["test"] * 59
+    assert result["left_out"] == {"seconds": "the time"}
+    assert result["rmse"]["free_run"]["clustered"] > result["rmse"]["test"]["clustered"]
+    assert veche("predict", "plant-model/model.veche", "plant.csv", "-o", "out.csv")[0] == 0
+    assert_allclose(pd.read_csv("out.csv").predicted, rows.predicted)
+
+    newest_first = record().assign(day=pd.date_range("2024-01-01", periods=300)[::-1])
+    _, rows = identified(veche, newest_first, "--target", "flow")
+    assert rows.split.tolist() == ["test"] * 60 + ["train"] * 240
+    status, _, err = veche("identify", "plant.csv", "--target", "flow", "--lags", 1)
+    assert (status, "line 3, column 'day': time runs backward" in err) == (1, True)
+
+
+@pytest.mark.parametrize("frame", [record(4), record(12), record().assign(flow=0)], ids=len)
+def test_tiny_and_constant_tables(veche, frame):
+    assert identified(veche, frame, "--target", "x3", header=False)[0]["n_clusters"] == 1
+    assert veche("identify", "plant.csv", "--target", "x3", "--lags", 1)[0] == 0
+
+
+def test_predict_takes_a_model_saved_from_python(veche):
+    frame = record()
+    identify.fit(frame[["valve"]], frame.iloc[:, 1:]).save("two.veche")
+    frame.to_csv("plant.csv", index=False)
+    header = veche("predict", "two.veche", "plant.csv")[1].splitlines()[0]
+    assert header.endswith("predicted_flow,cluster_<b>speed,cluster_flow,flags")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--target", "flw"], "did you mean 'flow'"),
+        (["--target", "shift"], "line 2, column 'shift'"),
+        (["--target", "flow", "--ignore", "flow"], "cannot be ignored"),
+        (["--target", "flow", "--ignore", "valve", "<b>speed"], "no numeric column"),
+        (["--target", "flow", "--degree", 50], "over the limit"),
+        (["--target", "flow", "--lags", 400], "no complete row"),
+        (["--target", "flow", "-o", "."], "overwrite the input"),
+    ],
+)
+def test_a_refusal_is_one_line_and_writes_nothing(veche, arguments, message):
+    record().assign(shift=["day", "night"] * 150).to_csv("predictions.csv", index=False)
+    status, out, err = veche("identify", "predictions.csv", *arguments)
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert message in err
+    assert [path.name for path in Path().iterdir()] == ["predictions.csv"]
