@@ -231,3 +231,22 @@ def test_damage_to_any_entry_is_reported_at_loading(tmp_path):
                 archive.writestr(entry, data)
         with pytest.raises(ValueError, match="is damaged"):
             veche.load(path)
+
+
+@pytest.mark.parametrize("degree", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("offset", "unit"), [(1.7e9, 1), (-1.7e9, 1e-3), (1e3, 1e-3), (0, 1e200), (0, 1e-200)]
+)
+def test_printed_equations_predict_at_any_offset_and_unit(degree, offset, unit):
+    steps = np.random.default_rng(0).uniform(0, 10, (200, 2))
+    X = offset + unit * steps
+    model = fit(X, np.sin(steps[:, 0]) + steps[:, 1], degree=degree)
+    right_side = model.equation.formulas()[0][0].removeprefix("y = ").replace("^", "**")
+    assert_allclose(eval(right_side, {"x1": X[:, 0], "x2": X[:, 1]}), model.predict(X), atol=1e-2)
+
+
+def test_names_that_would_read_as_arithmetic_are_quoted():
+    a, b = np.random.default_rng(0).uniform(0, 10, (2, 50))
+    model = fit({1: a, "in-out": b}, {"net flow": 2 + 3 * a + b**2})
+    assert model.equation.formulas() == [["`net flow` = 2 + 3*`1` + `in-out`^2"]]
+    assert model.equation.reads == ["1", "in-out"]

@@ -18,7 +18,8 @@ from veche.identify._regimes import Choice, Regimes, Settings, choose_regimes, f
 
 _MARGIN = 0.05  # of a cluster's range, which new rows may pass without a flag
 _NEGLIGIBLE = 1e-11  # of the greatest term, which is rounding
-_DIGITS = 6
+_DIGITS, _MOST_DIGITS = 6, 15
+_MOST_CANCELED = 1e10  # the ratio of terms to their sum that so many digits can bear
 
 
 class Equation:
@@ -47,13 +48,18 @@ class Equation:
         self.node, self.targets, self.columns, self.lags = wiring[:4]
         self.regimes, self.polynomials, self.choice = regimes, polynomials, choice
 
-        def spell(column: int, lag: int) -> str:
-            time = f"[t-{lag}]" if lag else "[t]" if graph.depth else ""
-            return f"{graph.names[column]}{time}"
+        def spell(names: Sequence[str]) -> tuple[list[str], list[str]]:
+            now = "[t]" if graph.depth else ""
+            times = [f"[t-{lag}]" if lag else now for lag in self.lags]
+            reads = [names[c] + time for c, time in zip(self.columns, times, strict=True)]
+            return [names[target] + now for target in self.targets], reads
 
-        self.gives = [spell(target, 0) for target in self.targets]
-        self.reads = list(map(spell, self.columns, self.lags))
-        self.terms = [_product(self.reads, powers) for powers in wiring.exponents]
+        self.gives, self.reads = spell(graph.names)
+        # Bare, a name such as "in-out" or "2" would read as arithmetic.
+        self._left, self._factors = spell(
+            [x if x.isidentifier() else f"`{x}`" for x in graph.names]
+        )
+        self.terms = [_product(self._factors, powers) for powers in wiring.exponents]
 
     @classmethod
     def fit(
@@ -172,21 +178,11 @@ class Equation:
 
     def formulas(self) -> list[list[str]]:
         """Return, for each cluster, the m equations that predict, as text."""
-        fits = self.polynomials
-        formulas = []
         with np.errstate(all="ignore"):
-            for raw, scaled, bounds in zip(
-                fits.raw_coef(minimum_norm=False), fits.coef, fits.bounds, strict=True
-            ):
-                reach = np.prod(np.abs(bounds).max(axis=0) ** fits.exponents, axis=1)
-                sides = (
-                    _sum(coef, self.terms, np.abs(coef) * reach, np.abs(own))
-                    for coef, own in zip(raw.T, scaled.T, strict=True)
-                )
-                formulas.append(
-                    [f"{y} = {side}" for y, side in zip(self.gives, sides, strict=True)]
-                )
-        return formulas
+            return [
+                [f"{y} = {self._right(c, i, raw[:, i])}" for i, y in enumerate(self._left)]
+                for c, raw in enumerate(self.polynomials.raw_coef(minimum_norm=False))
+            ]
 
     def __repr__(self) -> str:
         lines = []
@@ -198,6 +194,22 @@ class Equation:
                 facts = f"cluster {c}, around {', '.join(center)}: {facts}"
             lines += [*formulas, f"    ({facts})"]
         return "\n".join(map(printable, lines))
+
+    def _right(self, cluster: int, output: int, raw: Numbers) -> str:
+        """Write one polynomial; about its center, if float64 could not evaluate it expanded."""
+        fits = self.polynomials
+        scaled = fits.coef[cluster, :, output]
+        reach = np.prod(np.abs(fits.bounds[cluster]).max(axis=0) ** fits.exponents, axis=1)
+        sizes, centered = np.abs(raw) * reach, np.abs(scaled)
+        if sizes[1:].max(initial=0) <= _MOST_CANCELED * _variation(centered):
+            return _sum(raw, self.terms, sizes, centered)
+        shifts, scales = fits.shift[cluster].tolist(), fits.scale[cluster].tolist()
+        factors = [
+            f"(({x} - {shift})/{scale})"
+            for x, shift, scale in zip(self._factors, shifts, scales, strict=True)
+        ]
+        terms = [_product(factors, powers) for powers in fits.exponents]
+        return _sum(scaled, terms, centered, centered)
 
 
 def _clusters(mask: Booleans) -> str:
@@ -211,14 +223,18 @@ def _product(names: Sequence[str], powers: Integers) -> str:
     return "*".join(factors) or "1"
 
 
+def _variation(centered: Floats) -> float:
+    return float(max(centered[1:].max(initial=0), _NEGLIGIBLE * centered[0]))
+
+
 def _sum(coef: Numbers, terms: Sequence[str], sizes: Floats, centered: Floats) -> str:
     """Write a polynomial whose terms reach `sizes`, and would reach `centered` about its center.
 
     Far from the origin the terms cancel, so they get as many more digits as that loses.
     """
-    variation = max(centered[1:].max(initial=0), _NEGLIGIBLE * centered[0])
+    variation = _variation(centered)
     lost = np.nan_to_num(np.log10(sizes.max() / variation)) if variation > 0 else 0
-    digits = int(np.clip(_DIGITS + lost - 1, _DIGITS, 17))
+    digits = int(np.clip(_DIGITS + lost - 1, _DIGITS, _MOST_DIGITS))
     text = ""
     value: Any
     for value, term, size in zip(coef.tolist(), terms, sizes, strict=True):
