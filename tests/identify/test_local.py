@@ -250,3 +250,9 @@ def test_names_that_would_read_as_arithmetic_are_quoted():
     model = fit({1: a, "in-out": b}, {"net flow": 2 + 3 * a + b**2})
     assert model.equation.formulas() == [["`net flow` = 2 + 3*`1` + `in-out`^2"]]
     assert model.equation.reads == ["1", "in-out"]
+
+
+def test_frames_with_unnamed_columns():
+    X, y = kinked()
+    model = fit(pd.DataFrame(X), pd.DataFrame(y))
+    assert_allclose(model.predict(pd.DataFrame(X))[:, 0], fit(X, y).predict(X))

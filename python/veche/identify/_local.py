@@ -140,7 +140,8 @@ def fit(
         raise ValueError(f"X has {len(Z)} rows and y has {len(Y)}")
     inputs = _own_names(X) or _numbered("x", Z.shape[1])
     outputs = _own_names(y) or (_numbered("y", Y.shape[1]) if Y.shape[1] != 1 else ["y"])
-    outputs = outputs if _own_names(y) else [name + "_out" * (name in inputs) for name in outputs]
+    if not _own_names(y) or all(map(str.isdigit, outputs)):  # pandas numbers unnamed columns
+        outputs = [name + "_out" * (name in inputs) for name in outputs]
     refuse_infinities(Z, inputs)
     refuse_infinities(Y, outputs)
 
