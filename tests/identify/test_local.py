@@ -256,3 +256,9 @@ def test_frames_with_unnamed_columns():
     X, y = kinked()
     model = fit(pd.DataFrame(X), pd.DataFrame(y))
     assert_allclose(model.predict(pd.DataFrame(X))[:, 0], fit(X, y).predict(X))
+
+
+def test_a_row_so_far_out_that_it_overflows_is_extrapolated():
+    model = fit(*kinked())
+    rows = [[1e300, 1e300], [1e300, -1e300], [np.nan, 500], [0, 500]]
+    assert model.assess(rows).flags.tolist() == ["extrapolated", "extrapolated", "missing", ""]

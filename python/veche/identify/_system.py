@@ -137,17 +137,18 @@ class System:
         """Return each value's cluster, and each row's position in `FLAGS`."""
         rows = np.arange(self.depth, len(now))
         clusters, flags = np.full((len(rows), len(self.names)), -1), np.zeros(len(rows), np.int64)
-        lacks = np.zeros(len(rows), bool)
+        lacks, overflows = np.zeros((2, len(rows)), bool)
         for equation in self.equations:
             Z = _gather(equation, past, now, rows)
             known = np.flatnonzero(np.isfinite(Z).all(axis=1))
             labels = equation.place(Z[known], n_threads)
             clusters[known[:, None], equation.targets] = labels[:, None]
             flags[known[equation.is_outside(Z[known], labels)]] = FLAGS.index("extrapolated")
+            overflows[known] |= np.isnan(now[rows[known, None], equation.targets]).any(axis=1)
             lacks |= np.isnan(Z[:, self.is_input[equation.columns] | (equation.lags > 0)]).any(
                 axis=1
             )
-        has_gap = np.isnan(now[self.depth :, ~self.is_input]).any(axis=1)
+        has_gap = np.isnan(now[self.depth :, ~self.is_input]).any(axis=1) & (lacks | ~overflows)
         flags[has_gap] = np.where(lacks[has_gap], FLAGS.index("missing"), FLAGS.index("unsolved"))
         return clusters, flags
 
