@@ -93,3 +93,12 @@ def test_a_refusal_is_one_line_and_writes_nothing(veche, arguments, message):
     assert (status, out, err.count("\n")) == (1, "", 1)
     assert message in err
     assert [path.name for path in Path().iterdir()] == ["predictions.csv"]
+
+
+def test_a_column_taken_for_row_numbers_is_named(veche):
+    frame = pd.DataFrame({"x": np.arange(40), "y": np.arange(40) ** 2})
+    frame.to_csv("plant.csv", index=False)
+    status, _, err = veche("identify", "plant.csv", "--target", "y")
+    assert (status, "'x' is left out (identifier: row numbers)" in err) == (1, True)
+    result, _ = identified(veche, frame, "--target", "y", "--type", "x=numeric")
+    assert result["clusters"][0]["equation"] == "y = x^2"

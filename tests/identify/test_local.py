@@ -262,3 +262,8 @@ def test_a_row_so_far_out_that_it_overflows_is_extrapolated():
     model = fit(*kinked())
     rows = [[1e300, 1e300], [1e300, -1e300], [np.nan, 500], [0, 500]]
     assert model.assess(rows).flags.tolist() == ["extrapolated", "extrapolated", "missing", ""]
+
+
+def test_a_degree_past_the_limit_is_named():
+    with pytest.raises(ValueError, match="degree is 101; the limit is 100"):
+        fit([1, 2], [1, 2], degree=101)

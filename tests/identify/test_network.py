@@ -220,3 +220,8 @@ def test_bad_graphs(links, message):
 def test_bad_control(arguments, message):
     with pytest.raises(ValueError, match=message):
         tanks().control(**arguments)
+
+
+def test_a_link_outside_a_list_is_named():
+    with pytest.raises(TypeError, match="links must be a list of Link"):
+        NeighborhoodModel({"a": Node("u", outputs="y")}, Link("a", "a", "outputs", 1))

@@ -143,7 +143,7 @@ class Equation:
             sentences.append(
                 f"{subject}: the rows determine only {self.rank[is_short].min()} of the {n_terms} "
                 f"terms{where}, so the coefficients are one answer of many; lower the degree, "
-                "leave out dependent columns, or set a ridge"
+                "leave out dependent columns, or set ridge in Python"
             )
         return sentences
 

@@ -22,6 +22,7 @@ Clusters: TypeAlias = int | Literal["auto"]
 KINDS = ("inputs", "states", "outputs")
 MOST_TERMS = 1000
 MOST_LAG = 1000
+MOST_DEGREE = 100
 
 
 class Node(NamedTuple):
@@ -87,7 +88,7 @@ class Graph:
         self.nodes = {
             str(name): _complete(node, degree, n_clusters) for name, node in nodes.items()
         }
-        self.links = [self._checked(Link(*link)) for link in links]
+        self.links = [self._checked(link) for link in links]
         owned = [
             (name, kind)
             for node in self.nodes.values()
@@ -125,6 +126,9 @@ class Graph:
         return list(dict.fromkeys(groups))
 
     def _checked(self, link: Link) -> Link:
+        if isinstance(link, str) or not isinstance(link, Sequence) or len(link) not in (3, 4):
+            raise TypeError(f"links must be a list of Link(source, target, kind), but has {link!r}")
+        link = Link(*link)
         source, target = str(link.source), str(link.target)
         for end in source, target:
             as_choice(end, "the node in a link", list(self.nodes))
@@ -195,6 +199,8 @@ def _exponents(degree: Degree, is_input: Booleans) -> Integers:
             f"degree {degree} in {q} variables gives {min(n_terms, 10**18):,} terms, over the "
             f"limit of {MOST_TERMS}; lower the degree, or use fewer columns or lags"
         )
+    if degree != "bilinear" and degree > MOST_DEGREE:
+        raise ValueError(f"degree is {degree}; the limit is {MOST_DEGREE}")
     products = [
         factors
         for order in range(3 if degree == "bilinear" else degree + 1)

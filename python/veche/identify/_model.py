@@ -241,7 +241,9 @@ class NeighborhoodModel:
             return control(problem, *map(_by_name, (fixed, bounds, targets, weights, preferred)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model, which holds no training row, for `veche.load`.
+        """Write the model for `veche.load`.
+
+        It holds coefficients, centers and ranges. A row alone in its cluster shows as its center.
 
         Parameters
         ----------

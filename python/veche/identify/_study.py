@@ -165,7 +165,10 @@ class Study:
         self.inputs = [column.name for column in others if column.name not in self.left_out]
         advice = "--type COL=numeric makes a column of numbers an input"
         if not (self.inputs or self.lags):
-            raise ValueError(f"{self.table.name} has no numeric column but the target; {advice}")
+            why = "".join(f"; {x!r} is left out ({it})" for x, it in [*self.left_out.items()][:3])
+            raise ValueError(
+                f"{self.table.name} has no numeric column to be an input{why}; {advice}"
+            )
         kinds = ("categorical", "identifier")
         if names := [column.name for column in others if column.kind in kinds]:
             self.warnings.append(
