@@ -8,6 +8,7 @@
 
 enum { MOST_ATTEMPTS = 24 };
 
+static const double LONGEST_TASK_NS = 50e6;
 static const double LOG_2_PI = 1.8378770664093453;
 static const double NO_WEIGHT_BIAS = 1e301; /* beyond any distance, yet finite */
 
@@ -78,25 +79,35 @@ void veche_estimate_spreads(const veche_mixture_fit *fit, const double *statisti
 
 /* The inverse Cholesky factor of covariance + floors. Where rounding has outweighed the floors,
  * the diagonal is raised until the factor exists. */
-static void whiten(const double *covariance, const double *floors, int64_t d, double *lower,
-                   double *whitener) {
+static void whiten(veche_call *call, const veche_mixture_fit *fit, int64_t c, double *lower) {
+    const int64_t d = fit->soft.fit.rows.cols;
+    const double *covariance = veche_component_spread(fit, c), *floors = fit->columns.floors;
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         const double raise = attempt == 0 ? 0 : ROUNDING * pow(100, attempt - 1);
         memcpy(lower, covariance, (size_t)(d * d) * sizeof *lower);
         for (int64_t j = 0; j < d; j++)
             lower[j * d + j] = (fabs(lower[j * d + j]) + floors[j]) * (1 + raise);
-        if (veche_cholesky(NULL, lower, d, ROUNDING) == d)
+        if (veche_cholesky(call, lower, d, ROUNDING) == d)
             break;
+        if (call && call->status != VECHE_OK)
+            return;
     }
-    veche_invert_lower(NULL, lower, d, whitener);
+    veche_invert_lower(call, lower, d, fit->soft.model.geometry.whiteners + c * d * d);
 }
 
 static void whiten_chunk(void *argument, veche_chunk chunk) {
-    const veche_mixture_fit *fit = argument;
-    const int64_t d = fit->soft.fit.rows.cols;
     for (int64_t c = chunk.begin; c < chunk.end; c++)
-        whiten(veche_component_spread(fit, c), fit->columns.floors, d, chunk.scratch,
-               fit->soft.model.geometry.whiteners + c * d * d);
+        whiten(NULL, argument, c, chunk.scratch);
+}
+
+/* A task cannot be cancelled, so large matrices are factored by the calling thread. */
+static bool whiten_in_turn(veche_call *call, const veche_mixture_fit *fit, int64_t count) {
+    const int64_t d = fit->soft.fit.rows.cols;
+    double *lower = veche_alloc(call, d * d, sizeof *lower);
+    for (int64_t c = 0; lower && c < count && veche_poll(call, 0); c++)
+        whiten(call, fit, c, lower);
+    veche_free(call, lower);
+    return call->status == VECHE_OK;
 }
 
 static bool install_whiteners(veche_call *call, const veche_mixture_fit *fit) {
@@ -104,7 +115,8 @@ static bool install_whiteners(veche_call *call, const veche_mixture_fit *fit) {
     const int64_t n_distinct = fit->covariance == VECHE_COVARIANCE_TIED ? 1 : k;
     veche_loop loop = veche_loop_of(n_distinct, 0.2 * pow((double)d, 3));
     loop.scratch_size = d * d * (int64_t)sizeof(double);
-    if (!veche_parallel(call, loop, whiten_chunk, (void *)fit))
+    if (!(loop.item_ns > LONGEST_TASK_NS ? whiten_in_turn(call, fit, n_distinct)
+                                         : veche_parallel(call, loop, whiten_chunk, (void *)fit)))
         return false;
     double *whiteners = fit->soft.model.geometry.whiteners;
     for (int64_t c = n_distinct; c < k; c++)
