@@ -36,6 +36,16 @@ def as_array(values: Any, name: str) -> np.ndarray[Any, Any]:
         raise ValueError(f"the rows of {name} differ in length") from None
 
 
+def as_cells(values: Any) -> np.ndarray[Any, Any]:
+    """Return an array of Python objects, each of the type that it had."""
+    return np.array(values.astype(object) if hasattr(values, "astype") else values, dtype=object)
+
+
+def may_be_rounded(array: np.ndarray[Any, Any]) -> bool:
+    """Tell whether NumPy may have rounded integers in making this array."""
+    return array.dtype == FLOAT64 and bool(((abs(array) >= 2**53) & np.isfinite(array)).any())
+
+
 def as_reals(values: Any, name: str, dtype: DTypeLike | None = None) -> Reals:
     """Return a contiguous array of `dtype`, by default float32 for float32 and else float64.
 
@@ -137,8 +147,8 @@ def as_labels(
     if hasattr(labels, "n_clusters"):
         labels = labels.labels
     array = as_array(labels, name)
-    if array.dtype.kind in "US" and not isinstance(labels, np.ndarray):
-        array = np.array(labels, dtype=object)  # or NumPy would spell a NaN among words "nan"
+    if not isinstance(labels, np.ndarray) and (array.dtype.kind in "US" or may_be_rounded(array)):
+        array = as_cells(labels)  # beside a NaN, NumPy rounds integers; beside words, it spells it
     if array.ndim != 1 or length not in (None, len(array)):
         wanted = "be 1-D" if length is None else f"have one label per row ({length})"
         raise ValueError(f"{name} must {wanted}, but has the shape {array.shape}")

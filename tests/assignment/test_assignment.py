@@ -1,6 +1,7 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -171,3 +172,16 @@ def test_bad_input(cost, maximize, message):
 def test_cancel():
     cost = np.outer(np.arange(2500.0), np.arange(2500))
     assert_cancels(lambda progress: linear_sum_assignment(cost, progress=progress))
+
+
+@pytest.mark.parametrize(
+    "cost",
+    [
+        pd.DataFrame([[2**53 + 1, 2**53], [2**53, 2**53 + 1]], dtype="Int64"),
+        [[2**70 + 1, 2**70], [2**70, 2**70 + 1]],
+        [[2**63 + 1, 2**63], [-1, -1]],
+    ],
+)
+def test_integers_that_numpy_would_round_stay_exact(cost):
+    assert linear_sum_assignment(cost)[1].tolist() == [1, 0]
+    assert linear_sum_assignment(cost, maximize=True)[1].tolist() == [0, 1]

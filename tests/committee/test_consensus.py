@@ -219,6 +219,7 @@ def test_result_pickles_and_cannot_predict():
         ([0, 1], {}, "member 0 has the shape"),
         ([[0, 1], [0, 1, 1]], {}, "member 1 has 3 rows"),
         ([[[0], [1]]], {}, "single column"),
+        ([[[0.0], [1.0], [2.0]]], {}, "single column"),
         ([[0, 1], [[1, 0], [2, -1]]], {}, "member 1 has -1 at row 1, column 1"),
         ([np.arange(70000)], {}, "70000 clusters"),
         ([[0, 1]], {"n_clusters": 3}, "n_clusters is 3"),
@@ -253,3 +254,11 @@ def test_align():
     assert align([0] * 5 + [1] * 2, [0, 0, 0, 1, 1, 0, 0]).tolist() == [1] * 5 + [0] * 2
     with pytest.raises(ValueError, match="one label per row"):
         align([0, 1], [0])
+
+
+@pytest.mark.parametrize("dtype", [None, "Int64", "category"])
+def test_large_labels_beside_a_gap_stay_distinct(dtype):
+    member = [2**60, 2**60 + 1, np.nan, 2**60]
+    if dtype:
+        member = pd.Series(member, dtype=object).astype("Int64").astype(dtype)
+    assert consensus([member]).labels.tolist() == [0, 1, -1, 0]

@@ -6,7 +6,7 @@ from veche._native.core cimport Call, start, veche_context, veche_status
 
 import numpy as np
 
-from veche._inputs import FLOAT64, as_array, as_reals
+from veche._inputs import FLOAT64, as_array, as_cells, as_reals, may_be_rounded
 
 
 cdef extern from "veche/assignment.h" nogil:
@@ -54,9 +54,20 @@ cdef inline array_head *head(object array):
     return <array_head *><void *>array
 
 
+cdef object lowered_integers(cells):
+    """Return Python integers less their least, if uint64 can hold that, and otherwise `cells`."""
+    if cells.size == 0 or not all([hasattr(cell, "__index__") for cell in cells.flat]):
+        return cells
+    whole = np.frompyfunc(int, 1, 1)(np.atleast_1d(cells))
+    whole -= whole.min()
+    return whole.astype(np.uint64).reshape(cells.shape) if whole.max() >> 64 == 0 else cells
+
+
 cdef object as_costs(values):
     """Return contiguous int64 for integers, and otherwise float64."""
     cost = as_array(values, "cost_matrix")
+    if cost.dtype.kind == "O" or (not isinstance(values, ndarray) and may_be_rounded(cost)):
+        cost = lowered_integers(as_cells(values))
     if cost.dtype.kind not in "iu" or (hasattr(values, "filled") and values.mask.any()):
         return as_reals(values, "cost_matrix", float64)
     if cost.dtype.kind == "u" and cost.dtype.itemsize == 8:
@@ -71,7 +82,7 @@ def linear_sum_assignment(cost_matrix, bint maximize=False, *, n_threads=None, p
     ----------
     cost_matrix : array-like of shape (n, m) or (n_problems, n, m)
         The cost of each pair. ``inf`` (``-inf`` when maximizing) forbids a pair. Integers are
-        solved exactly at any magnitude. A 3-D array is a batch of problems.
+        solved exactly if they differ by less than 2**64. A 3-D array is a batch of problems.
     maximize : bool, default False
         Seek the greatest total instead.
     n_threads : int, optional

@@ -50,7 +50,8 @@ def _as_ballot(member: Any, name: str) -> Ballot:
             return as_reals(np.where(member.labels[:, None] < 0, 0, soft), name, FLOAT64)
         member = member.labels
     array = as_array(member, name)
-    if array.ndim == 2 and array.shape[1] == 1 and array.dtype.kind != "f":
+    # The memberships of a lone cluster are all 1. Any other column is labels of the wrong shape.
+    if array.shape[1:] == (1,) and not (array.dtype.kind == "f" and np.allclose(array, 1)):
         raise ValueError(f"{name} is a single column; for labels, pass it as a 1-D vector")
     if array.ndim == 2:
         return as_reals(member, name, FLOAT64)

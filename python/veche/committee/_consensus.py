@@ -39,7 +39,8 @@ class Consensus(Partition):
     stability : ndarray of shape (n_clusters,)
         For each cluster, the members' mean Jaccard index of their closest cluster, from 0 to 1.
     agreement : ndarray of shape (n_members,)
-        Each member's adjusted Rand index with the result, over the rows that it labeled.
+        Each member's adjusted Rand index with the result, over the rows that it labeled; NaN if
+        there are none.
     linkage : ndarray of shape (m - 1, 4), or None
         After ``coassociation``, the hierarchy of the m rows that have a label, in SciPy's form.
     """
