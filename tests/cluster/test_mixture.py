@@ -132,7 +132,7 @@ def test_only_the_flat_component_is_flagged():
 
 
 def test_a_start_that_no_row_is_near_is_flagged():
-    with pytest.warns(DegenerateWarning, match="component 1:"):
+    with pytest.warns(DegenerateWarning, match="component 1 with no rows"):
         result = gaussian_mixture(three_in_a_row()[0], 2, init=[[0, 0], [1e6, 0]])
     assert result.weights.tolist() == [1, 0]
     assert_array_equal(result.memberships[:, 1], 0)
@@ -170,3 +170,15 @@ def test_a_fill_value_takes_one_component_and_spares_the_rest(kind):
 def test_a_column_too_narrow_to_divide_by_is_refused():
     with pytest.raises(ValueError, match="column 0 of X varies by less"):
         gaussian_mixture(three_in_a_row()[0] * 1e-310, 3)
+
+
+def test_wide_covariances_are_factored_rightly():
+    X = np.random.default_rng(0).normal(size=(40, 640))
+    X[20:] += 10
+    with pytest.warns(DegenerateWarning):
+        result = gaussian_mixture(X, 2, reg_covar=0.5, init=X[[0, 20]])
+    expected = 40 * np.log(2)
+    for half in (X[:20], X[20:]):
+        variances = np.linalg.eigvalsh(np.cov(half.T, bias=True)) + 0.5
+        expected += 10 * np.sum(np.log(2 * np.pi * variances) + 1 - 0.5 / variances)
+    assert_allclose(result.objective, expected)

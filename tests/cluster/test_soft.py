@@ -195,3 +195,17 @@ def test_the_global_generator_is_untouched(fit):
     before = pickle.dumps(np.random.get_state())  # noqa: NPY002
     fit(three_in_a_row()[0], 3)
     assert pickle.dumps(np.random.get_state()) == before  # noqa: NPY002
+
+
+@pytest.mark.parametrize(
+    ("method", "second", "message"),
+    [
+        (unascertained_means, 1e6, "1 of 3 clusters with no rows; try another init"),
+        (gaussian_mixture, 1e6, "component 1 with no rows; try another init"),
+        (fuzzy_cmeans, 1, "an init without equal rows"),
+    ],
+)
+def test_a_useless_start_is_blamed_on_init(method, second, message):
+    with pytest.warns(DegenerateWarning, match=message):
+        result = method(column(0, 1, 2, 10, 11, 12), 3, init=column(1, second, 11))
+    assert result.sizes.tolist() == [3, 0, 3]

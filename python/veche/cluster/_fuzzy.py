@@ -117,7 +117,9 @@ def fuzzy_cmeans(
     if n_merged:
         # Below 1 + 2 / d, centers on the grand mean are unstable whatever the data.
         smaller = 1 + min((m - 1) / 2, 2 / rows.shape[1])
-        _warn_of_merging(result, n_merged, f"try a smaller m, such as {smaller:g}")
+        _warn_of_merging(result, fit, n_merged, f"try a smaller m, such as {smaller:g}")
+    else:
+        _warn_of_unused_starts(result, fit)
     return result
 
 
@@ -194,11 +196,24 @@ def unascertained_means(
     result = fit.partition(UnascertainedPartition, "unascertained_means", model)
     result.feature_weights = weights
     if n_merged:
-        _warn_of_merging(result, n_merged, "try mass='own'" if rule else "try other starts")
+        _warn_of_merging(result, fit, n_merged, "try mass='own'" if rule else "try other starts")
+    else:
+        _warn_of_unused_starts(result, fit)
     return result
 
 
-def _warn_of_merging(result: SoftPartition, n_merged: int, remedy: str) -> None:
+def _warn_of_unused_starts(result: SoftPartition, fit: Fit) -> None:
+    if fit.init is not None and not result.sizes.all():
+        warn(
+            f"{result.method} left {np.count_nonzero(result.sizes == 0)} of {result.n_clusters} "
+            "clusters with no rows; try another init, or fewer clusters",
+            DegenerateWarning,
+        )
+
+
+def _warn_of_merging(result: SoftPartition, fit: Fit, n_merged: int, remedy: str) -> None:
+    if fit.init is not None and len(np.unique(fit.init, axis=0)) < len(fit.init):
+        remedy = "try an init without equal rows"
     warn(
         f"the centers of {result.method} collapsed: only {result.n_clusters - n_merged} of "
         f"{result.n_clusters} are distinct; {remedy}, or fewer clusters",

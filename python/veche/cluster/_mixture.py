@@ -187,9 +187,16 @@ def _labels_of(init: Partition, n_rows: int, n_clusters: int) -> Integers:
 
 
 def _warn_of_flatness(result: MixturePartition, rows: Any, names: Any) -> None:
-    if result.collapsed.any():
+    empty = result.weights == 0
+    if empty.any():
         warn(
-            f"gaussian_mixture collapsed in component {_listed(np.flatnonzero(result.collapsed))}: "
+            f"gaussian_mixture left component {_listed(np.flatnonzero(empty))} with no rows; "
+            "try another init, or fewer clusters",
+            DegenerateWarning,
+        )
+    if (flat := result.collapsed & ~empty).any():
+        warn(
+            f"gaussian_mixture collapsed in component {_listed(np.flatnonzero(flat))}: "
             "too few distinct rows leave it flat, so its BIC means little; try fewer clusters or "
             "a simpler covariance_type",
             DegenerateWarning,
