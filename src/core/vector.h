@@ -233,6 +233,17 @@ INLINE vec vec_abs(vec a) {
 #endif
 }
 
+/* a - b, exactly, but on the multiply-add units, which idle in a loop that has no products. */
+INLINE vec vec_subtract_aside(vec a, vec b) {
+#if defined(__AVX512F__)
+    vec one = vec_splat(1);
+    __asm__("" : "+v"(one)); /* or the compiler turns it back into a subtraction */
+    return X86(fmsub)(a, one, b);
+#else
+    return a - b;
+#endif
+}
+
 /* max(largest, |a|), for largest >= 0. */
 INLINE vec vec_max_abs(vec largest, vec a) {
 #if defined(__AVX512F__)

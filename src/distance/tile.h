@@ -27,6 +27,10 @@ INLINE bool fold_is_ratio(veche_fold fold) {
     return fold >= VECHE_FOLD_BRAYCURTIS;
 }
 
+INLINE bool fold_only_adds(veche_fold fold) {
+    return fold == VECHE_FOLD_ABSOLUTE || fold == VECHE_FOLD_MAXIMUM;
+}
+
 INLINE vec whole_power(vec base, int power) {
     vec product = base * base * base;
     for (int i = 3; i < power; i++)
@@ -38,7 +42,9 @@ INLINE vec whole_power(vec base, int power) {
 INLINE tile_cell fold_column(tile_shape shape, const veche_formula *formula, int64_t j, vec x,
                              vec y, tile_cell cell) {
     const vec w = vec_splat(shape.weighted ? ((const real *)formula->weights)[j] : 1);
-    const vec difference = y - x, gap = vec_abs(difference);
+    const vec difference =
+        fold_only_adds(shape.fold) && !shape.weighted ? vec_subtract_aside(y, x) : y - x;
+    const vec gap = vec_abs(difference);
     const ivec present = gap >= 0;
     switch (shape.fold) {
     case VECHE_FOLD_SQUARES:

@@ -192,8 +192,11 @@ INLINE void fill_by(int rows, veche_fold fold, bool weighted, const veche_formul
 INLINE void fill_as(veche_fold fold, bool weighted, const veche_formula *formula,
                     const veche_matrix *queries, const veche_strips *targets,
                     const veche_block *block) {
-    /* Ratios need two registers a cell, and powers need many for their own work. */
-    const int rows = fold_is_ratio(fold) || fold == VECHE_FOLD_POWERS ? 2 : TILE_ROWS;
+    /* Ratios need two registers a cell, powers need many for their own work, and absolute values
+     * a few for constants. */
+    const int rows = fold_is_ratio(fold) || fold == VECHE_FOLD_POWERS ? 2
+                     : fold_only_adds(fold)                           ? 4
+                                                                      : TILE_ROWS;
     if (block->row_end - block->row_begin <= rows / 2)
         fill_by(1, fold, weighted, formula, queries, targets, block);
     else

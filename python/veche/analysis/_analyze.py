@@ -150,8 +150,8 @@ def _known_classes(table: Table, truth: Any) -> Known | None:
 def _draw(coded: Coded, seed: int) -> tuple[Integers, Integers]:
     """Return the rows for the committee, and a superset for the descriptions.
 
-    Rows that are mostly gaps would be filled alike and form a false cluster, so they stay out if they
-    are the exception.
+    Rows that are mostly gaps would be filled alike and form a false cluster, so they stay out if
+    they are the exception.
     """
     n_known = (~np.isnan(coded.numbers)).sum(axis=1) + (coded.codes >= 0).sum(axis=1)
     eligible = n_known >= np.median(n_known[n_known > 0]) / 2

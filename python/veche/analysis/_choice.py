@@ -104,7 +104,7 @@ def _rank(tried: list[tuple[Ballot, float]], baseline: float, density: Floats) -
     gains = np.array([ballot.icl for ballot, _ in tried]) - baseline
     fits = np.maximum(gains / gains.max(), -1) if gains.max() > 0 else np.zeros(len(tried))
     cuts = [ballot.worst_cut for ballot, _ in tried]
-    # Agreeing on few clusters and finding them separate are easier, and say less. So both count more
+    # Agreeing on few clusters and finding them separate are easier, and say less. So both grow
     # with the share of pairs that so many equal clusters tell apart, up to the best fit.
     told_apart = 1 - 1 / (2 + np.minimum(np.arange(len(tried)), gains.argmax()))
     terms = zip(
