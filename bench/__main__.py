@@ -4,9 +4,12 @@ import argparse
 import os
 import pkgutil
 import re
+import subprocess
 import sys
+import tomllib
 from collections.abc import Iterator
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -20,6 +23,7 @@ def parse_arguments() -> argparse.Namespace:
     """Read the command line."""
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("filter", nargs="*", help="patterns that a job's name must all match")
+    parser.add_argument("--install", action="store_true", help="first install the peers")
     parser.add_argument("--list", action="store_true", help="only name the jobs")
     parser.add_argument("--fresh", action="store_true", help="draw new sizes and a new seed")
     parser.add_argument("--seed", type=int, help="default: 0, or a new one with --fresh")
@@ -28,6 +32,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--budget", type=float, default=0.5, help="seconds of repeats per entrant")
     parser.add_argument("--verbose", "-v", action="store_true", help="show every peer")
     return parser.parse_args()
+
+
+def install_peers() -> None:
+    """Install the `bench` group one by one, so that a peer that fails stops no other."""
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())
+    for peer in project["dependency-groups"]["bench"]:
+        if subprocess.call([sys.executable, "-m", "pip", "install", "--quiet", peer]):
+            print(f"{peer} would not install, and will be skipped")
 
 
 def allow_threads(count: int) -> None:
@@ -98,6 +110,8 @@ def run(job: "Job", options: argparse.Namespace) -> bool:
 def main() -> int:
     """Run the jobs asked for. A missed ratio is shown, but only a wrong result is a failure."""
     options = parse_arguments()
+    if options.install:
+        install_peers()
     allow_threads(options.threads)
     jobs = list(find_jobs(options.filter))
     if not jobs:
