@@ -113,7 +113,7 @@ static inline int64_t partition(double *values, int64_t n, double pivot, bool or
 }
 
 double veche_select(double *values, int64_t n, int64_t rank) {
-    for (uint64_t turn = 1;; turn++) {
+    for (uint64_t turn = 1; n > 1; turn++) {
         const double pivot = values[veche_scramble(turn) % (uint64_t)n];
         int64_t below = partition(values, n, pivot, false);
         if (rank < below) {
@@ -129,4 +129,5 @@ double veche_select(double *values, int64_t n, int64_t rank) {
         n -= below;
         rank -= below;
     }
+    return values[0];
 }

@@ -236,7 +236,8 @@ def sweep(result: Sweep | Analysis, index: str | None = None, *, ax: Axes | None
             ax.scatter(best, value, 150, facecolors="none", edgecolors=color)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="number of clusters", ylabel="worst (0) to best (1)" if is_scaled else "score")
-    for text in ax.legend(lines, names, frameon=False).get_texts():
+    beside: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+    for text in ax.legend(lines, names, frameon=False, **beside).get_texts():
         text.set(**_LITERAL)
     return ax
 
