@@ -140,15 +140,3 @@ bool veche_agglomerate(veche_call *call, const veche_triangle *triangle,
         merges[s].height = (squares ? sqrt(merges[s].height) : merges[s].height) / start.scale;
     return true;
 }
-
-bool veche_link_condensed(veche_call *call, double *condensed, int64_t n,
-                          const veche_linkage_options *options, double *linkage) {
-    const int64_t mark = veche_mark(call);
-    veche_merge *merges = veche_alloc(call, n - 1, sizeof *merges);
-    veche_triangle triangle;
-    const bool linked = veche_adopt_triangle(call, condensed, n, &triangle) &&
-                        veche_agglomerate(call, &triangle, options, merges) &&
-                        veche_write_tree(call, merges, n, linkage);
-    veche_release(call, mark);
-    return linked;
-}

@@ -9,8 +9,4 @@
 bool veche_agglomerate(veche_call *call, const veche_triangle *triangle,
                        const veche_linkage_options *options, veche_merge *merges);
 
-/* Writes the linkage matrix of a condensed matrix, for veche_cut_tree (tree.h). */
-bool veche_link_condensed(veche_call *call, double *condensed, int64_t n,
-                          const veche_linkage_options *options, double *linkage);
-
 #endif

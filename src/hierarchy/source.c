@@ -155,8 +155,9 @@ static bool lay_out(veche_call *call, const veche_source *source, double *cells,
     return offset != NULL;
 }
 
-bool veche_adopt_triangle(veche_call *call, double *condensed, int64_t n,
-                          veche_triangle *triangle) {
+/* Lays a triangle over a condensed matrix. Fails if a distance has overflowed. */
+static bool adopt_triangle(veche_call *call, double *condensed, int64_t n,
+                           veche_triangle *triangle) {
     const veche_matrix values = {condensed, 1, veche_pair_count(n), VECHE_FLOAT64};
     veche_source source = {n, VECHE_OBJECT_CONDENSED, .distances = values};
     if (!measure(call, &values, &source.largest))
@@ -204,7 +205,7 @@ bool veche_copy_triangle(veche_call *call, const veche_source *source, veche_tri
         return veche_pack(call, &space->targets, NULL, n, &packed) &&
                veche_store_tiles(
                    call, (veche_pairs){&space->formula, &space->targets, &packed, true}, cells) &&
-               veche_adopt_triangle(call, cells, n, triangle);
+               adopt_triangle(call, cells, n, triangle);
     }
     const veche_source layout = {n, VECHE_OBJECT_CONDENSED, .largest = source->largest};
     const veche_loop loop = {n - 1, n > VECHE_CACHED_ROWS ? COPY_BYTES / (4 * n) + 1 : n,

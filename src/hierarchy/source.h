@@ -42,9 +42,6 @@ bool veche_copy_triangle(veche_call *call, const veche_source *source, veche_tri
 /* The caller's matrix if it will serve, so it must not be written to. */
 bool veche_view_triangle(veche_call *call, const veche_source *source, veche_triangle *triangle);
 
-/* Lays a triangle over a condensed matrix. Fails if a distance has overflowed. */
-bool veche_adopt_triangle(veche_call *call, double *condensed, int64_t n, veche_triangle *triangle);
-
 typedef struct {
     /* Of values[begin], ..., values[end - 1]; infinite if one is negative or NaN. */
     double (*largest)(const void *values, int64_t begin, int64_t end);

@@ -3,18 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "linalg/vectors.h"
+
 enum { STEPS_PER_POLL = 8 };
 
 static bool goes_on(veche_call *call, int64_t step) {
     return !call || (step + 1) % STEPS_PER_POLL != 0 || veche_poll(call, 0);
-}
-
-static double dot(const double *a, const double *b, int64_t n) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < n; i++)
-        sum += a[i] * b[i];
-    return sum;
 }
 
 int64_t veche_cholesky(veche_call *call, double *a, int64_t d, double tolerance) {
@@ -22,7 +16,7 @@ int64_t veche_cholesky(veche_call *call, double *a, int64_t d, double tolerance)
     for (int64_t j = 0; j < d && goes_on(call, j); j++) {
         double *pivot_row = a + j * d;
         const double noise = tolerance * pivot_row[j];
-        const double unexplained = pivot_row[j] - dot(pivot_row, pivot_row, j);
+        const double unexplained = pivot_row[j] - veche_dot(pivot_row, pivot_row, j);
         if (!(unexplained >= -noise))
             return -1;
         const double pivot = unexplained > noise ? sqrt(unexplained) : 0;
@@ -30,7 +24,7 @@ int64_t veche_cholesky(veche_call *call, double *a, int64_t d, double tolerance)
         rank += pivot > 0;
         for (int64_t i = j + 1; i < d; i++) {
             double *row = a + i * d;
-            const double shared = row[j] - dot(row, pivot_row, j);
+            const double shared = row[j] - veche_dot(row, pivot_row, j);
             /* In a semidefinite matrix, what has no variance left has no covariance either. */
             if (pivot == 0 && shared * shared > 4 * noise * row[i])
                 return -1;
