@@ -92,8 +92,8 @@ static void accumulate(void *state, veche_chunk chunk, double *statistics) {
             continue;
         }
         count_levels(fit, begin, count, scratch, table, counts);
-        kernels->add_moments(&panel, &soft->model.geometry, VECHE_COVARIANCES, table, scratch,
-                             statistics + 1);
+        veche_moment_kernels_float64()->add_moments(
+            &panel, &soft->model.geometry, VECHE_COVARIANCES, table, scratch, statistics + 1);
     }
 }
 

@@ -8,4 +8,4 @@ sources += files(
   'soft.c',
   'unascertained.c',
 )
-kernels_float64 += files('panel_kernels.c')
+kernels_float64 += files('moment_kernels.c', 'panel_kernels.c')

@@ -74,12 +74,16 @@ typedef struct {
 
     /* Of the posteriors, weighted, from a table that holds weight x posterior. */
     double (*entropy)(const veche_panel *panel, int64_t k, const double *table);
-
-    void (*add_moments)(const veche_panel *panel, const veche_geometry *geometry,
-                        veche_moment_order order, const double *table, double *scratch,
-                        double *moments);
 } veche_panel_kernels;
 
 VECHE_DECLARE_FLOAT64_KERNELS(panel)
+
+typedef struct {
+    void (*add_moments)(const veche_panel *panel, const veche_geometry *geometry,
+                        veche_moment_order order, const double *table, double *scratch,
+                        double *moments);
+} veche_moment_kernels;
+
+VECHE_DECLARE_FLOAT64_KERNELS(moment)
 
 #endif

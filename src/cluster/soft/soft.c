@@ -81,8 +81,8 @@ static void accumulate(void *state, veche_chunk chunk, double *statistics) {
             for (int64_t i = 0; i < panel.n_rows; i++)
                 weights[i] = i < count;
         statistics[0] += weigh(soft, &panel, begin, table);
-        veche_panel_kernels_float64()->add_moments(&panel, &soft->model.geometry, soft->order,
-                                                   table, scratch, statistics + 1);
+        veche_moment_kernels_float64()->add_moments(&panel, &soft->model.geometry, soft->order,
+                                                    table, scratch, statistics + 1);
     }
 }
 
