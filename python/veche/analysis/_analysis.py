@@ -14,6 +14,7 @@ from veche._text import printable
 from veche._typing import Floats, Integers
 from veche.analysis._bins import Bins
 from veche.analysis._classifier import Classifier
+from veche.analysis._discrete import cross_counts
 from veche.analysis._model import Assignment, ClusterModel, as_plain, assign
 from veche.analysis._profiles import Profile, find_traits, measure_importance
 from veche.analysis._rules import Rule, RuleFinder
@@ -198,7 +199,7 @@ def conclude(study: Study, n_clusters: int) -> Analysis:
     solution = study.solver.solve(n_clusters)
     classifier, rows = _label(study, solution.classifier)
     members, stability = _judge_members(solution, rows.labels[study.sampled], len(classifier.reach))
-    profiles, rules, importance = _describe(study, classifier, rows, stability)
+    profiles, rules, importance = _describe(study, solution.committee.views.plain, rows, stability)
     analysis = Analysis(
         study.schema,
         classifier,
@@ -215,7 +216,7 @@ def conclude(study: Study, n_clusters: int) -> Analysis:
         solution,
         n_clusters,
     )
-    analysis.warnings = cautions(analysis, n_clusters)
+    analysis.warnings = cautions(analysis)
     return analysis
 
 
@@ -224,18 +225,22 @@ def _label(study: Study, classifier: Classifier) -> tuple[Classifier, Assignment
 
     The rows are placed again after each change, so that their labels are what predict gives.
     """
-    n_threads, k = study.solver.n_threads, len(classifier.reach)
-    head = study.rows(np.union1d(np.arange(min(len(study.coded.numbers), 1000)), study.sampled))
-    for coded in (
-        (head, study.coded) if len(head.numbers) < len(study.coded.numbers) / 10 else (study.coded,)
-    ):
-        rows = assign(classifier, coded, n_threads)
-        clusters, firsts = np.unique(rows.labels[rows.labels >= 0], return_index=True)
-        order = clusters[firsts.argsort()]
+    n_rows, n_threads = len(study.coded.numbers), study.solver.n_threads
+    head = np.union1d(np.arange(min(n_rows, 1000)), study.sampled)
+    if len(head) < n_rows / 10:  # these nearly always settle the order, which saves a full pass
+        order = _first_appearances(assign(classifier, study.rows(head), n_threads).labels)
         classifier = classifier.keeping(order)
-    if not np.array_equal(order, np.arange(k)):
-        rows = assign(classifier, study.coded, n_threads)
-    return classifier, rows
+    rows = assign(classifier, study.coded, n_threads)
+    order = _first_appearances(rows.labels)
+    if np.array_equal(order, np.arange(len(classifier.reach))):
+        return classifier, rows
+    classifier = classifier.keeping(order)
+    return classifier, assign(classifier, study.coded, n_threads)
+
+
+def _first_appearances(labels: Integers) -> Integers:
+    clusters, firsts = np.unique(labels[labels >= 0], return_index=True)
+    return clusters[firsts.argsort()]
 
 
 def _judge_members(solution: Solution, labels: Integers, k: int) -> tuple[list[Member], Floats]:
@@ -246,9 +251,7 @@ def _judge_members(solution: Solution, labels: Integers, k: int) -> tuple[list[M
     for (name, votes), weight in zip(
         solution.ballot.members.items(), solution.ballot.weights, strict=True
     ):
-        width = votes.max() + 2
-        shared = np.bincount((labels + 1) * width + votes + 1, minlength=(k + 1) * width)
-        shared = shared.reshape(k + 1, width)
+        shared = cross_counts(labels, votes, k)
         either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
         stability += weight * (shared / np.maximum(either, 1))[1:, 1:].max(axis=1, initial=0)
         agreement = adjusted_rand(labels, votes) if votes.max() >= 0 else 0.0
@@ -257,14 +260,14 @@ def _judge_members(solution: Solution, labels: Integers, k: int) -> tuple[list[M
 
 
 def _describe(
-    study: Study, classifier: Classifier, rows: Assignment, stability: Floats
+    study: Study, places: Floats, rows: Assignment, stability: Floats
 ) -> tuple[list[Profile], list[Rule], dict[str, float]]:
+    """Return the profiles, rules and importance. `places` is the sampled rows' plain view."""
     columns = study.schema.numeric + study.schema.categorical
     described = study.described[rows.labels[study.described] >= 0]
     coded, labels = study.rows(described), rows.labels[described]
     bins = Bins(coded, columns)
     finder = RuleFinder(bins, study.coded, columns)
-    places = classifier.features.views(study.rows(study.sampled)).plain
     profiles, rules = [], []
     for c, steadiness in enumerate(stability.tolist()):
         inside, sampled = rows.labels == c, rows.labels[study.sampled] == c

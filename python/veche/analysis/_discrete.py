@@ -88,10 +88,14 @@ def contrast(labels: Integers, levels: Integers) -> Floats:
     return variation
 
 
+def cross_counts(a: Integers, b: Integers, n_clusters: int = 0) -> Integers:
+    """Count the rows by both labels, with -1 first and room for at least `n_clusters` of a."""
+    height, width = max(int(a.max()) + 1, n_clusters) + 1, b.max() + 2
+    return np.bincount((a + 1) * width + b + 1, minlength=height * width).reshape(height, width)
+
+
 def _counts(a: Integers, b: Integers) -> Integers:
-    height, width = a.max() + 2, b.max() + 2
-    cells = np.bincount((a + 1) * width + b + 1, minlength=height * width)
-    return cells.reshape(height, width)[1:, 1:]
+    return cross_counts(a, b)[1:, 1:]
 
 
 def _p_value(counts: Integers) -> float:

@@ -64,12 +64,12 @@ class Solver:
         """Return the answer for k clusters, or for as many as the rows allow."""
         committee = self._committee(self.used)
         k = min(k, committee.n_distinct)
-        labels, votes = np.zeros(len(committee.views.plain), np.int64), None
         if k > 1:
             committee, labels, votes = self._confirm(k)
-        if votes is None:
-            votes = np.ones((len(labels), 1))
-        ballot = committee.weighed_ballot(k, self.n_threads) if k > 1 else None
+            ballot = committee.weighed_ballot(k, self.n_threads)
+        else:
+            n = len(committee.views.plain)
+            labels, votes, ballot = np.zeros(n, np.int64), np.ones((n, 1)), None
         return Solution(committee, ballot, Classifier.fit(committee, labels, votes, self.n_threads))
 
     def _committee(self, used: Booleans) -> Committee:

@@ -50,12 +50,12 @@ def verdict(analysis: Analysis) -> str:
     )
 
 
-def cautions(analysis: Analysis, n_asked: int) -> list[str]:
+def cautions(analysis: Analysis) -> list[str]:
     """Return what a reader should know before relying on the result."""
     k, choice, ballot = analysis.n_clusters, analysis._study.choice, analysis._solution.ballot
     said = []
-    if k < n_asked:
-        said.append(f"The rows support only {count(k, 'cluster')}, not {n_asked}.")
+    if k < analysis._n_asked:
+        said.append(f"The rows support only {count(k, 'cluster')}, not {analysis._n_asked}.")
     if choice and len(analysis._study.sampled) < _FEW_ROWS:
         said.append("There are too few rows to tell whether there are clusters, or how many.")
     if choice and not choice.structure and k > 1:
