@@ -12,8 +12,8 @@ from time import perf_counter
 
 import numpy as np
 
-from bench.__main__ import duration
 from bench.job import Draw
+from bench.measure import duration
 from veche import cluster, show_config
 
 ROW = "{:<24} {:>7} {:>15} {:>9} {:>9} {:>9}"

@@ -1,5 +1,7 @@
 """Timing one entrant in a process of its own, where no other library's threads can disturb it."""
 
+from __future__ import annotations
+
 import ctypes
 import multiprocessing
 import re
@@ -11,12 +13,14 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bench.job import Entrant, Job
+if TYPE_CHECKING:
+    from bench.job import Entrant, Job
 
 SHORTEST_BATCH = 0.002  # seconds; quicker calls are timed several at once
 FEWEST_RUNS = 3
+WARM_SECONDS = 0.3  # a slower call may run once: what a warm cache could save is below the noise
 
 
 @dataclass
@@ -26,6 +30,17 @@ class Measurement:
     seconds: float
     peak_bytes: float | None
     digest: Any
+
+
+def duration(seconds: float) -> str:
+    """Spell a time in a unit that suits it."""
+    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("us", 1e-6)
+    return f"{seconds / size:.3g} {unit}"
+
+
+def memory(measured: Measurement) -> str:
+    """Spell a peak of memory."""
+    return "?" if measured.peak_bytes is None else f"{measured.peak_bytes / 1e6:.0f} MB"
 
 
 def measure(job: Job, entrant: Entrant, data: Any, budget: float) -> Measurement | str:
@@ -64,8 +79,7 @@ def _report(sender: Connection, job: Job, entrant: Entrant, data: Any, budget: f
 
 def _best_time(call: Callable[[], Any], first: float, budget: float) -> float:
     best, runs, spent = first, 1, first
-    # A slow peer runs once: what a warm cache could save is then far below the noise.
-    while spent < budget or (runs < FEWEST_RUNS and best < 3 * budget):
+    while spent < budget or (runs < FEWEST_RUNS and best < max(3 * budget, WARM_SECONDS)):
         batch = int(SHORTEST_BATCH / best) + 1
         started = perf_counter()
         for _ in range(batch):

@@ -1,0 +1,1 @@
+"""Every public call on many kinds of input, to find where it is slow."""
