@@ -1,0 +1,34 @@
+"""Sphinx's settings. With Veche installed: ``sphinx-build docs build/docs``."""
+
+from typing import Any
+
+import veche
+
+project = "Veche"
+release = veche.__version__
+html_title = f"Veche {release}"
+html_theme = "furo"
+html_show_copyright = False
+
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "numpydoc"]
+templates_path = ["_templates"]
+exclude_patterns = ["_templates"]
+default_role = "py:obj"
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+
+autosummary_ignore_module_all = False
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"  # the docstrings give the types, in words
+numpydoc_show_class_members = False
+toc_object_entries_show_parents = "hide"
+
+
+def _is_bare_field(_app: Any, _what: str, _name: str, member: Any, *_: Any) -> bool | None:
+    """Skip a named tuple's fields, which its own docstring describes."""
+    return str(member.__doc__).startswith("Alias for field number") or None
+
+
+def setup(app: Any) -> None:
+    """Register with Sphinx."""
+    app.connect("autodoc-skip-member", _is_bare_field)
