@@ -2,7 +2,16 @@
 
 #include <stdlib.h>
 #include <string.h>
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
+
+/* The macro does nothing unless AddressSanitizer is on. */
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
+#endif
 
 #include "core/machine.h"
 
@@ -11,10 +20,10 @@ enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 /* Asking the system for its limit costs microseconds, so smaller totals are taken on trust. */
 static const double TRUSTED_BYTES = 128e6;
 
-/* Sits just before the data. A call's blocks form a list from the newest to the oldest. */
+/* Opens an allocation. A call's blocks form a list from the newest to the oldest. */
 typedef struct veche_block {
     struct veche_block *older;
-    void *allocation;
+    void *data;
     int64_t serial;
     size_t bytes;
 } block;
@@ -46,19 +55,22 @@ void *veche_alloc(veche_call *call, int64_t count, size_t size) {
 
     const size_t bytes = (size_t)count * size;
     const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
-    char *allocation = malloc(sizeof(block) + alignment + bytes);
-    if (!allocation) {
+    block *header = malloc(sizeof(block) + alignment + bytes);
+    if (!header) {
         veche_record(call, VECHE_OUT_OF_MEMORY, "could not allocate %.1f MB", (double)bytes / 1e6);
         return NULL;
     }
-    char *data = allocation + sizeof(block);
-    data += -(uintptr_t)data % alignment;
+    /* The slack on either side of the data would hide an overrun from the sanitizer. */
+    char *slack = (char *)(header + 1);
+    const size_t lead = alignment - (uintptr_t)slack % alignment;
+    char *data = slack + lead;
+    ASAN_POISON_MEMORY_REGION(slack, lead);
+    ASAN_POISON_MEMORY_REGION(data + bytes, alignment - lead);
 #ifdef MADV_HUGEPAGE
     if (alignment == HUGE_PAGE)
         madvise(data, bytes, MADV_HUGEPAGE);
 #endif
-    block *header = (block *)data - 1;
-    *header = (block){call->newest_block, allocation, call->blocks_made++, bytes};
+    *header = (block){call->newest_block, data, call->blocks_made++, bytes};
     call->newest_block = header;
     call->bytes_held += (double)bytes;
     return data;
@@ -70,17 +82,17 @@ void *veche_alloc_zeroed(veche_call *call, int64_t count, size_t size) {
 }
 
 static void unlink_and_free(veche_call *call, block **link) {
-    const block *header = *link;
+    block *header = *link;
     *link = header->older;
     call->bytes_held -= (double)header->bytes;
-    free(header->allocation);
+    free(header);
 }
 
 void veche_free(veche_call *call, void *data) {
     if (!data)
         return;
     block **link = &call->newest_block;
-    while (*link != (block *)data - 1)
+    while ((*link)->data != data)
         link = &(*link)->older;
     unlink_and_free(call, link);
 }
