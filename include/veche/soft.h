@@ -42,6 +42,9 @@ typedef struct {
     veche_covariance covariance;
     const double *reg_covar;    /* added to each column's variance; NULL: 1e-6 of its own scale */
     const int64_t *init_labels; /* a partition to start from, in place of centers; or NULL */
+    /* To start from in place of those of the starting clusters, shaped as in the result; or NULL.
+     * With either, starting centers are the first means as they stand. */
+    const double *init_weights, *init_covariances;
 } veche_mixture_options;
 
 /* The caller sets the pointers, any of which may be NULL. */
@@ -54,7 +57,7 @@ typedef struct {
 } veche_mixture_result;
 
 /* A Gaussian mixture by EM. The objective is the negative log-likelihood, and tol bounds its change
- * per unit of weight. */
+ * per unit of weight. With max_iter = 0 the result is the start. */
 VECHE_API veche_status veche_gaussian_mixture(veche_context *context, const veche_matrix *x,
                                               const veche_mixture_options *mixture_options,
                                               const veche_fit_options *options,

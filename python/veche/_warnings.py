@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
 
-_SILENCED = ContextVar("silenced", default=False)
+_HELD: ContextVar[list["VecheWarning"] | None] = ContextVar("held", default=None)
 
 
 class VecheWarning(UserWarning):
@@ -24,7 +24,8 @@ class DegenerateWarning(VecheWarning):
 
 def warn(message: str, category: type[VecheWarning] = VecheWarning) -> None:
     """Warn at the first line outside the package, however deep the call."""
-    if _SILENCED.get():
+    if (held := _HELD.get()) is not None:
+        held.append(category(message))
         return
     frame: FrameType | None = sys._getframe()
     level = 1
@@ -35,10 +36,11 @@ def warn(message: str, category: type[VecheWarning] = VecheWarning) -> None:
 
 
 @contextmanager
-def silenced() -> Iterator[None]:
-    """Drop this thread's warnings, for inner fits whose shortfalls are not the caller's concern."""
-    token = _SILENCED.set(True)
+def silenced() -> Iterator[list[VecheWarning]]:
+    """Hold this thread's warnings in a list, for inner fits that the caller may not hear of."""
+    held: list[VecheWarning] = []
+    token = _HELD.set(held)
     try:
-        yield
+        yield held
     finally:
-        _SILENCED.reset(token)
+        _HELD.reset(token)

@@ -53,6 +53,25 @@ def test_steps_match_scikit_learn(kind, n, d, k, spread):
     assert_allclose(ours.icl, ours.bic + 2 * entr(ours.memberships).sum())
 
 
+@pytest.mark.filterwarnings("ignore::veche.ConvergenceWarning")
+@pytest.mark.parametrize("kind", TYPES)
+def test_given_parameters_resume_a_fit(kind):
+    X = blobs(400, 3, 3, 1)[0] * [1, 30, 0.1] + 50
+    begun, whole = (gaussian_mixture(X, 3, kind, init=X[:3], max_iter=t, tol=0) for t in (2, 5))
+    start = {"init": begun.centers, "init_weights": 7 * begun.weights, "tol": 0}
+    for steps, expected in ((0, begun), (3, whole)):
+        resumed = gaussian_mixture(
+            X, 3, kind, init_covariances=begun.covariances, max_iter=steps, **start
+        )
+        assert_allclose(resumed.covariances, expected.covariances)
+        assert_allclose(resumed.log_density(X), expected.log_density(X))
+    for bad in (-begun.covariances, np.nan * begun.covariances, [1]):
+        with pytest.raises(ValueError, match="init_covariances must"):
+            gaussian_mixture(X, 3, kind, init_covariances=bad)
+    with pytest.raises(ValueError, match="init_weights has -1"):
+        gaussian_mixture(X, 3, kind, init_weights=[1, 1, -1])
+
+
 @pytest.mark.parametrize("kind", TYPES)
 def test_iris_is_as_likely_as_in_scikit_learn(kind):
     X = load_iris().data

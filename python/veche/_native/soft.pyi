@@ -19,6 +19,8 @@ def gaussian_mixture(
     covariance: int,
     reg_covar: Floats | None,
     init_labels: Integers | None,
+    init_weights: Floats | None,
+    init_covariances: Floats | None,
     fit: Fit,
     model: Floats,
     weights: Floats,

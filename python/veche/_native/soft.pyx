@@ -22,6 +22,8 @@ cdef extern from "veche/soft.h" nogil:
         veche_covariance covariance
         const double *reg_covar
         const int64_t *init_labels
+        const double *init_weights
+        const double *init_covariances
 
     ctypedef struct veche_mixture_result:
         double *weights
@@ -88,8 +90,8 @@ def unascertained_means(X, int mass, fit, model, feature_weights, n_threads, pro
 
 
 def gaussian_mixture(
-    X, int covariance, reg_covar, init_labels, fit, model, weights, covariances, collapsed,
-    redundant, n_threads, progress
+    X, int covariance, reg_covar, init_labels, init_weights, init_covariances, fit, model, weights,
+    covariances, collapsed, redundant, n_threads, progress
 ):
     cdef Call call = start(n_threads, progress)
     cdef veche_matrix x = matrix(X)
@@ -97,7 +99,8 @@ def gaussian_mixture(
     cdef veche_fit_result result
     cdef double *c_model = doubles_out(model, -1)
     cdef veche_mixture_options choices = veche_mixture_options(
-        <veche_covariance>covariance, doubles(reg_covar, x.cols), integers(init_labels, x.rows)
+        <veche_covariance>covariance, doubles(reg_covar, x.cols), integers(init_labels, x.rows),
+        doubles(init_weights, weights.size), doubles(init_covariances, covariances.size)
     )
     cdef veche_mixture_result mixture
     mixture.weights = doubles_out(weights, -1)

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from veche._inputs import FLOAT64, allocate, as_choice, as_matrix, as_number, as_vector
+from veche._inputs import (
+    FLOAT64,
+    allocate,
+    as_choice,
+    as_count,
+    as_matrix,
+    as_number,
+    as_reals,
+    as_vector,
+)
 from veche._native import soft as native
 from veche._typing import Booleans, Floats, Integers, Progress, RandomState
 from veche._warnings import DegenerateWarning, warn
@@ -74,6 +83,8 @@ def gaussian_mixture(
     *,
     reg_covar: ArrayLike | None = None,
     init: ArrayLike | Partition | None = None,
+    init_weights: ArrayLike | None = None,
+    init_covariances: ArrayLike | None = None,
     n_init: int | None = None,
     max_iter: int = 1000,
     tol: float = 1e-5,
@@ -99,10 +110,13 @@ def gaussian_mixture(
         scale.
     init : array-like of shape (n_clusters, d), or Partition, optional
         Centers or clusters to start from. By default, k-means in the columns' own scales.
+    init_weights, init_covariances : array-like, optional
+        To start from in place of those of the starting clusters, shaped as in the result. With
+        either, centers in `init` are the first means as they stand, so a fit can be resumed.
     n_init : int, optional
         Starts to try, keeping the likeliest. By default 4, falling to 1 as the table grows.
     max_iter : int
-        The most steps of a start.
+        The most steps of a start. With 0, the result is the start.
     tol : float
         Stop once the log-likelihood per row changes by no more than this.
     sample_weight : array-like of shape (n,), optional
@@ -132,11 +146,12 @@ def gaussian_mixture(
         n_clusters,
         init=None if isinstance(init, Partition) else init,
         n_init=count_starts(n_init, rows, n_clusters),
-        max_iter=max_iter,
+        max_iter=1,
         tol=tol,
         sample_weight=sample_weight,
         random_state=random_state,
     )
+    fit.max_iter = as_count(max_iter, "max_iter", least=0)
     k, d = fit.centers.shape
     model = SoftModel(rows, fit, correlated=covariance_type in ("full", "tied"))
     shape = ((k, d, d), (d, d), (k, d), (k,))[kind]
@@ -147,6 +162,8 @@ def gaussian_mixture(
         kind,
         _as_floors(reg_covar, d),
         _labels_of(init, len(rows), fit.n_clusters) if isinstance(init, Partition) else None,
+        _as_start(init_weights, "init_weights", (k,)),
+        _as_start(init_covariances, "init_covariances", shape),
         fit,
         model.array,
         weights,
@@ -175,6 +192,15 @@ def _as_floors(reg_covar: Any, d: int) -> Floats | None:
     if np.ndim(reg_covar) == 0:
         return np.full(d, as_number(reg_covar, "reg_covar"))
     return as_vector(reg_covar, "reg_covar", d, "column")
+
+
+def _as_start(values: ArrayLike | None, name: str, shape: tuple[int, ...]) -> Any:
+    if values is None:
+        return None
+    array = as_reals(values, name, FLOAT64)
+    if array.shape != shape:
+        raise ValueError(f"{name} must have the shape {shape}, but has {array.shape}")
+    return array
 
 
 def _labels_of(init: Partition, n_rows: int, n_clusters: int) -> Integers:

@@ -215,3 +215,28 @@ void veche_write_covariances(const veche_mixture_fit *fit, double *covariances) 
                     z / rows->factors[high] / rows->factors[low] / rows->scale / rows->scale;
             }
 }
+
+bool veche_read_covariances(veche_call *call, const veche_mixture_fit *fit,
+                            const double *covariances) {
+    const veche_rows *rows = &fit->soft.fit.rows;
+    const bool correlated = is_correlated(fit),
+               spherical = fit->covariance == VECHE_COVARIANCE_SPHERICAL;
+    const int64_t d = rows->cols, size = correlated ? d * d : d;
+    const int64_t stride = fit->covariance == VECHE_COVARIANCE_TIED ? 0 : spherical ? 1 : size;
+    double *factor = veche_alloc(call, size, sizeof *factor);
+    for (int64_t c = 0; factor && c < fit->soft.fit.k; c++, covariances += stride) {
+        bool valid = true;
+        for (int64_t at = 0; at < size; at++) {
+            const int64_t i = correlated ? at / d : at, j = at % d;
+            const double z = covariances[spherical ? 0 : at] * rows->scale * rows->scale *
+                             rows->factors[i] * rows->factors[j];
+            valid &= isfinite(z) && (i != j || z > 0);
+            factor[at] = z;
+            veche_component_spread(fit, c)[at] = i == j ? fmax(z - fit->columns.floors[j], 0) : z;
+        }
+        if (!valid || (correlated && veche_cholesky(call, factor, d, 0) < d))
+            return veche_invalid(call, "init_covariances must be finite and positive definite");
+    }
+    veche_free(call, factor);
+    return call->status == VECHE_OK;
+}

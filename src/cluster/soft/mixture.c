@@ -23,6 +23,18 @@ static double *start_scales(veche_call *call, const veche_mixture_fit *fit) {
     return scales;
 }
 
+static bool read_given_parameters(veche_call *call, const veche_mixture_fit *fit) {
+    const int64_t k = fit->soft.fit.k;
+    if (!veche_check_weights(call, fit->init_weights, k, "init_weights"))
+        return false;
+    double total = 0;
+    for (int64_t c = 0; fit->init_weights && c < k; c++)
+        total += fit->init_weights[c];
+    for (int64_t c = 0; fit->init_weights && c < k; c++)
+        *veche_component_weight(fit, c) = fit->init_weights[c] / total;
+    return !fit->init_covariances || veche_read_covariances(call, fit, fit->init_covariances);
+}
+
 /* The components start as the clusters of a crisp partition: random posteriors would put them all
  * on the grand mean, where the likelihood is too flat to leave. */
 bool veche_start_mixture(veche_call *call, void *state) {
@@ -35,16 +47,18 @@ bool veche_start_mixture(veche_call *call, void *state) {
     geometry->scales = start_scales(call, fit);
     memset(geometry->penalties, 0, (size_t)(geometry->k * crisp.fit.rows.cols) * sizeof(double));
     veche_install_centers(&crisp);
-    if ((crisp.labels || !crisp.fit.options.init) && !veche_settle_centers(call, &crisp))
+    const bool has_centers = crisp.fit.options.init && !crisp.labels;
+    if (!has_centers && !veche_settle_centers(call, &crisp))
         return false;
     const double *statistics = veche_soft_sweep(call, &crisp);
     if (!statistics)
         return false;
     veche_estimate_spreads(fit, statistics);
-    veche_move_centers(&fit->soft, statistics);
+    if (!has_centers || !(fit->init_weights || fit->init_covariances))
+        veche_move_centers(&fit->soft, statistics);
     veche_release(call, mark);
     fit->last_objective = INFINITY;
-    return veche_install_components(call, fit);
+    return read_given_parameters(call, fit) && veche_install_components(call, fit);
 }
 
 static bool update(veche_call *call, void *state, const double *statistics, double *change) {
@@ -120,11 +134,18 @@ bool veche_fit_mixture(veche_call *call, const veche_matrix *x,
     const bool correlated = covariance <= VECHE_COVARIANCE_TIED;
     veche_mixture_fit fit = {.soft.masses = VECHE_BY_POSTERIOR,
                              .soft.order = correlated ? VECHE_COVARIANCES : VECHE_VARIANCES,
-                             .covariance = covariance};
+                             .covariance = covariance,
+                             .init_weights = mixture_options->init_weights,
+                             .init_covariances = mixture_options->init_covariances};
     veche_soft *soft = &fit.soft;
     veche_rows *rows = &soft->fit.rows;
-    if (!veche_open_fit(call, x, options, result, VECHE_ALLOW_GAPS, &soft->fit))
+    if (!veche_check_pointer(call, options, "options"))
         return false;
+    veche_fit_options checked = *options; /* only a mixture's start is a result in itself */
+    checked.max_iter += checked.max_iter == 0;
+    if (!veche_open_fit(call, x, &checked, result, VECHE_ALLOW_GAPS, &soft->fit))
+        return false;
+    soft->fit.options.max_iter = options->max_iter;
     if (correlated && rows->extent.has_gaps)
         return veche_refuse_gaps(call, x);
     const int64_t d = x->cols;

@@ -19,6 +19,7 @@ typedef struct {
     veche_soft soft;
     veche_covariance covariance;
     veche_mixture_columns columns;
+    const double *init_weights, *init_covariances; /* as in veche_mixture_options */
     double last_objective;
 } veche_mixture_fit;
 
@@ -47,6 +48,10 @@ bool veche_find_flat(veche_call *call, const veche_mixture_fit *fit, bool *colla
 
 /* With the floors, in the caller's units and in the shape of the covariance type. */
 void veche_write_covariances(const veche_mixture_fit *fit, double *covariances);
+
+/* The reverse, into the records. Fails unless the covariances are finite and positive definite. */
+bool veche_read_covariances(veche_call *call, const veche_mixture_fit *fit,
+                            const double *covariances);
 
 /* veche_gaussian_mixture, within another call. */
 bool veche_fit_mixture(veche_call *call, const veche_matrix *x,

@@ -56,7 +56,8 @@ static bool fit_by_em(veche_call *call, const veche_sample *sample,
     for (int64_t i = 0; i < m; i++)
         counts[i] = sample->below[i + 1] - sample->below[i];
     const veche_matrix column = {sample->values, m, 1, VECHE_FLOAT64};
-    const veche_mixture_options diagonal = {VECHE_COVARIANCE_DIAG, &floor, NULL};
+    const veche_mixture_options diagonal = {.covariance = VECHE_COVARIANCE_DIAG,
+                                            .reg_covar = &floor};
     const veche_fit_options fit = {.n_clusters = k,
                                    .n_init = EM_STARTS,
                                    .max_iter = options->max_iter > 0 ? options->max_iter : EM_STEPS,
