@@ -1,5 +1,11 @@
 """Inputs and checks that many tests share."""
 
+import os
+import signal
+import sys
+import traceback
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import strategies as st
@@ -67,3 +73,30 @@ def assert_cancels(run):
         run(interrupt)
     assert len(reports) == 1
     assert 0 <= reports[0] < 1
+
+
+def forked(work, setup=lambda: None):
+    """Call `setup` and `work` in a child process; return its exit status and standard error."""
+    reader, writer = os.pipe()
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of BLAS's threads
+        child = os.fork()
+    if not child:
+        status = 70
+        try:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            os.dup2(writer, 2)
+            setup()
+            sys.stdout, sys.stderr = os.fdopen(1, "w"), os.fdopen(2, "w", buffering=1)
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            signal.signal(signal.SIGHUP, signal.SIG_DFL)
+            outcome = work()
+            sys.stdout.flush()  # as Python does at exit
+            status = outcome or 0
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(status)
+    os.close(writer)
+    with os.fdopen(reader) as stream:
+        messages = stream.read()
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), messages

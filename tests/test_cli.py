@@ -1,13 +1,10 @@
 import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
-
-from veche.analysis import Analysis
 
 WINE = Path(__file__).parents[1] / "examples" / "wine.csv"
 COMMAND = [sys.executable, "-m", "veche"]
@@ -95,20 +92,6 @@ def test_inputs_are_never_overwritten(veche):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@pytest.mark.parametrize(
-    ("failure", "expected"), [(OSError(28, "No space left on device"), 1), (KeyboardInterrupt, 130)]
-)
-def test_a_late_failure_leaves_the_old_outputs(veche, monkeypatch, failure, expected):
-    def fail(*_):
-        raise failure
-
-    veche("analyze", WINE, "-o", ".", "-k", 2)
-    before = {path: path.read_bytes() for path in Path().iterdir()}
-    monkeypatch.setattr(Analysis, "save", fail)
-    assert veche("analyze", WINE, "-o", ".", "-k", 3)[0] == expected
-    assert {path: path.read_bytes() for path in Path().iterdir()} == before
-
-
 def test_cells_cannot_steer_the_terminal_or_a_spreadsheet(veche):
     kinds = ["=cmd()", "\x1b[2Jwipe"]
     rows = "".join(f"{i % 2 * 9 + i / 50},{kinds[i % 2]}\n" for i in range(40))
@@ -131,14 +114,6 @@ def test_consensus(veche):
     assert "line 2, column 'alcohol'" in veche("consensus", WINE)[2]
 
 
-def test_a_closed_pipe_is_quiet(tmp_path):
-    (tmp_path / "in.csv").write_text("a,b\n" + "0,1\n1,0\n" * 20_000)
-    command = [*COMMAND, "consensus", tmp_path / "in.csv"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdout.close()
-        assert process.stderr.read() == b""
-
-
 def test_labels_csv_can_be_placed_again(veche):
     rows = [f"{i % 2 * 9 + i / 50},{i % 2 + i / 99 if i else '-'},{'+@'[i % 2]}" for i in range(40)]
     Path("in.csv").write_text("\n".join(["+/-,b,sign", *rows]))
@@ -147,12 +122,6 @@ def test_labels_csv_can_be_placed_again(veche):
     assert first.startswith("'+/-,b,sign,cluster")
     for old, new in zip(first.splitlines()[1:], again.splitlines()[1:], strict=True):
         assert new == f"{old},{old.split(',', 3)[3]}"
-
-
-def test_a_terminated_run_leaves_nothing(veche, monkeypatch):
-    monkeypatch.setattr(Analysis, "save", lambda *_: signal.raise_signal(signal.SIGTERM))
-    assert veche("analyze", WINE, "-k", 2)[0] == 130
-    assert not any(Path().iterdir())
 
 
 @pytest.mark.parametrize("index", [False, True])

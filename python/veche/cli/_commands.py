@@ -14,7 +14,7 @@ from veche._files import replacing
 from veche._progress import as_callback, stage
 from veche._text import printable
 from veche.cli._arguments import as_flags, reading_options
-from veche.cli._terminal import tell
+from veche.cli._process import tell
 from veche.table import Schema, Table, load, write_csv
 from veche.table._cells import count
 from veche.table._table import listed
@@ -43,7 +43,7 @@ def analyze(options: Namespace) -> None:
             n_threads=options.threads,
             progress=stage(progress, 0.25, 0.75),
         )
-        with labels.open("w", encoding="utf-8", newline="") as stream:
+        with _output(labels) as stream:
             write_csv(table, analysis.assignment.as_columns(), stream)
         progress(0.9)
         analysis.report(report)
@@ -70,7 +70,7 @@ def identify(options: Namespace) -> None:
             n_threads=options.threads,
             progress=sys.stderr.isatty(),
         )
-        with predictions.open("w", encoding="utf-8", newline="") as stream:
+        with _output(predictions) as stream:
             write_csv(table, study.as_columns(), stream)
         report.write_text(render(study), encoding="utf-8")
         study.model.save(model)
@@ -170,7 +170,7 @@ def _labelings(table: Table, ignored: set[str]) -> dict[str, Any]:
 
 
 @contextmanager
-def _output(path: str | None, *inputs: str | None) -> Iterator[TextIO]:
+def _output(path: Path | str | None, *inputs: str | None) -> Iterator[TextIO]:
     if path is None or path == "-":
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
