@@ -1,8 +1,9 @@
-/* Classical clustering methods of the Russian and French schools. docs/classical.md defines them.
+/* Classical clustering methods of the Russian and French schools.
  *
  * Each writes one label per row, numbered by first appearance unless the caller chose the start. It
  * finds fewer clusters than were asked for if there are fewer distinct rows. A NULL metric is
- * Euclidean.
+ * Euclidean. Unless a method says otherwise, a new row takes the label of the nearest row fitted,
+ * which veche_nearest finds.
  */
 #ifndef VECHE_CLASSICAL_H
 #define VECHE_CLASSICAL_H
@@ -24,7 +25,7 @@ typedef struct {
     double radius;
 } veche_forel_result;
 
-VECHE_API veche_forel_options veche_forel_defaults(int64_t n_clusters);
+VECHE_API veche_forel_options veche_default_forel_options(int64_t n_clusters);
 
 /* `centers` may be NULL. The count is not known ahead, so it needs the size and dtype of x. */
 VECHE_API veche_status veche_forel(veche_context *context, const veche_matrix *x,
@@ -43,7 +44,7 @@ typedef struct {
     double objective; /* minus the logarithm of the criterion */
 } veche_krab_result;
 
-VECHE_API veche_krab_options veche_krab_defaults(int64_t n_clusters);
+VECHE_API veche_krab_options veche_default_krab_options(int64_t n_clusters);
 
 VECHE_API veche_status veche_krab(veche_context *context, const veche_matrix *x,
                                   const veche_krab_options *options, int64_t *labels,
@@ -70,7 +71,7 @@ typedef struct {
     int64_t best;       /* the start with the least sum */
 } veche_cover_result;
 
-VECHE_API veche_cover_options veche_cover_defaults(int64_t n_clusters);
+VECHE_API veche_cover_options veche_default_cover_options(int64_t n_clusters);
 
 VECHE_API veche_status veche_ball_cover(veche_context *context, const veche_matrix *x,
                                         const veche_cover_options *options, veche_covers covers,
@@ -85,7 +86,8 @@ VECHE_API veche_status veche_ball_predict(veche_context *context, const veche_ma
 
 /* Each row in turn moves its nearest etalon, a running mean; then each takes the label of the
  * nearest. Without init, the etalons are the first distinct rows or, if `spread`, are chosen by
- * k-means++. The objective is the sum of squared distances to them. */
+ * k-means++. The objective is the sum of squared distances to them. Place new rows with
+ * veche_nearest_center. */
 VECHE_API veche_status veche_k_etalons(veche_context *context, const veche_matrix *x, bool spread,
                                        const veche_fit_options *options, veche_fit_result *result);
 
@@ -102,6 +104,13 @@ VECHE_API veche_status veche_sequential(veche_context *context, const veche_matr
 VECHE_API veche_status veche_dynamic(veche_context *context, const veche_matrix *x,
                                      int64_t n_typical, const veche_fit_options *options,
                                      veche_fit_result *result, int64_t *kernels);
+
+/* Labels new rows in the same way. `typical` holds the rows of one kernel after another, and
+ * `clusters` the label of each. A tie goes to the earlier kernel, so list them by rising
+ * result->starts. */
+VECHE_API veche_status veche_dynamic_predict(veche_context *context, const veche_matrix *x,
+                                             const veche_matrix *typical, const int64_t *clusters,
+                                             int64_t *labels);
 
 /* Dynamic clusters with a Gaussian for each kernel. The objective is the sum of each row's negative
  * log density in its cluster. `model` is NULL, or room for veche_soft_model_size(n_clusters, cols,
@@ -121,7 +130,7 @@ typedef struct {
     int64_t n_clusters, n_neighbors;
 } veche_absorption_result;
 
-VECHE_API veche_absorption_options veche_absorption_defaults(int64_t n_clusters);
+VECHE_API veche_absorption_options veche_default_absorption_options(int64_t n_clusters);
 
 VECHE_API veche_status veche_mutual_absorption(veche_context *context, const veche_matrix *x,
                                                const veche_absorption_options *options,

@@ -25,7 +25,7 @@ typedef struct {
     double budget; /* for branch and bound, in operations of about a nanosecond; may be INFINITY */
 } veche_exact_options;
 
-VECHE_API veche_exact_options veche_exact_defaults(int64_t n_clusters);
+VECHE_API veche_exact_options veche_default_exact_options(int64_t n_clusters);
 
 typedef struct {
     int64_t n_clusters; /* fewer than asked for only if there are fewer distinct rows */
@@ -35,7 +35,8 @@ typedef struct {
 } veche_exact_result;
 
 /* Writes a label per row, numbered by first appearance. For the sum of squares, `centers` (or NULL)
- * gets the means: n_clusters x cols, in x's dtype. */
+ * gets the means: n_clusters x cols, in x's dtype. Place new rows with veche_nearest_center on
+ * those, or under another objective by the nearest row fitted (veche_nearest). */
 VECHE_API veche_status veche_exact(veche_context *context, const veche_matrix *x,
                                    const veche_exact_options *options, int64_t *labels,
                                    void *centers, veche_exact_result *result);

@@ -26,7 +26,7 @@ typedef struct {
     int64_t *order, *roots;
 } graph;
 
-veche_absorption_options veche_absorption_defaults(int64_t n_clusters) {
+veche_absorption_options veche_default_absorption_options(int64_t n_clusters) {
     return (veche_absorption_options){.n_clusters = n_clusters};
 }
 

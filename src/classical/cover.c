@@ -15,7 +15,7 @@
 
 enum { SAMPLE_PER_BALL = 4 };
 
-veche_cover_options veche_cover_defaults(int64_t n_clusters) {
+veche_cover_options veche_default_cover_options(int64_t n_clusters) {
     return (veche_cover_options){.n_clusters = n_clusters, .n_init = 10, .sample_size = 512};
 }
 

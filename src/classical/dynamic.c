@@ -4,6 +4,7 @@
  * In a large cluster only some members are tried, most of them near the present kernel, which then
  * descends over several steps. That keeps a step at O(n k q d) time for q typical rows.
  */
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -88,6 +89,14 @@ static void assign_rows(void *argument, veche_chunk chunk, double *total) {
             *total += s->costs[i] = least;
         }
     }
+}
+
+static veche_method assignment(state *s, int64_t n_points) {
+    return (veche_method){.state = s,
+                          .n_statistics = 1,
+                          .row_ns = (double)n_points * (1.5 + 0.05 * (double)s->x.cols),
+                          .scratch_size = VECHE_ROW_STEP * n_points * (int64_t)sizeof(double),
+                          .accumulate = assign_rows};
 }
 
 static void add_distances(void *sums, const veche_block *block, veche_chunk chunk) {
@@ -193,18 +202,12 @@ static bool dynamic(veche_call *call, const veche_matrix *x, int64_t q,
     s.costs = veche_alloc(call, x->rows, sizeof *s.costs);
     if (!s.costs)
         return false;
-    const veche_method method = {
-        &s,
-        s.model,
-        s.width,
-        .n_statistics = 1,
-        .row_ns = (double)n_points * (1.5 + 0.05 * (double)x->cols),
-        .scratch_size = VECHE_ROW_STEP * n_points * (int64_t)sizeof(double),
-        .start = start,
-        .accumulate = assign_rows,
-        .update = update,
-        .objective = objective,
-    };
+    veche_method method = assignment(&s, n_points);
+    method.model = s.model;
+    method.width = s.width;
+    method.start = start;
+    method.update = update;
+    method.objective = objective;
     double total;
     if (!veche_alternate(call, &fit, &method) || !pack_kernels(call, &s) ||
         !veche_sweep_rows(call, x->rows, &method, &total) ||
@@ -221,5 +224,46 @@ veche_status veche_dynamic(veche_context *context, const veche_matrix *x, int64_
                            int64_t *kernels) {
     veche_call call = veche_begin(context);
     dynamic(&call, x, n_typical, options, result, kernels);
+    return veche_end(&call);
+}
+
+static bool predict(veche_call *call, const veche_matrix *x, const veche_matrix *typical,
+                    const int64_t *clusters, int64_t *labels) {
+    veche_extent extent;
+    if (!veche_check_matrix(call, typical, "typical", 0, &extent) ||
+        !veche_check_matrix(call, x, "X", VECHE_ALLOW_NO_ROWS, NULL) ||
+        !veche_check_pointer(call, clusters, "clusters") ||
+        !veche_check_pointer(call, labels, "labels"))
+        return false;
+    if (x->cols != typical->cols)
+        return veche_invalid(call, "X has %" PRId64 " columns, but the fit had %" PRId64, x->cols,
+                             typical->cols);
+    const int64_t n_points = typical->rows;
+    const double scale = veche_safe_scale(extent, VECHE_FLOAT64);
+    state s = {.starts = veche_alloc_zeroed(call, n_points + 1, sizeof *s.starts),
+               .labels = labels,
+               .costs = veche_alloc(call, x->rows, sizeof *s.costs)};
+    veche_matrix points;
+    if (!s.starts || !s.costs || !veche_convert(call, x, VECHE_FLOAT64, scale, &s.x) ||
+        !veche_convert(call, typical, VECHE_FLOAT64, scale, &points) ||
+        !veche_pack(call, &points, NULL, n_points, &s.packed))
+        return false;
+    for (int64_t end = 1; end <= n_points; end++)
+        if (end == n_points || clusters[end] != clusters[end - 1])
+            s.starts[++s.k] = end;
+    const veche_method method = assignment(&s, n_points);
+    double total;
+    if (!veche_sweep_rows(call, x->rows, &method, &total))
+        return false;
+    for (int64_t i = 0; i < x->rows; i++)
+        labels[i] = clusters[s.starts[labels[i]]];
+    return true;
+}
+
+veche_status veche_dynamic_predict(veche_context *context, const veche_matrix *x,
+                                   const veche_matrix *typical, const int64_t *clusters,
+                                   int64_t *labels) {
+    veche_call call = veche_begin(context);
+    predict(&call, x, typical, clusters, labels);
     return veche_end(&call);
 }

@@ -53,7 +53,7 @@ typedef struct {
     int64_t begin, end;
 } forel;
 
-veche_forel_options veche_forel_defaults(int64_t n_clusters) {
+veche_forel_options veche_default_forel_options(int64_t n_clusters) {
     return (veche_forel_options){.n_clusters = n_clusters, .radius = -1, .n_init = 3};
 }
 

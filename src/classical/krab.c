@@ -7,16 +7,18 @@
 #include "classical/rows.h"
 #include "core/labels.h"
 #include "core/memory.h"
+#include "core/sort.h"
 #include "hierarchy/spanning_tree.h"
 #include "veche/classical.h"
 
-static const double SHORTEST_NEIGHBOR = 1e-3; /* as a share of the mean edge */
+static const double SHORTEST_NEIGHBOR = 1e-3; /* as a share of the median edge */
 
 /* A row and the edge to its parent. Children come before their parents; the root is last. */
 typedef struct {
     int64_t row, parent;
     double length; /* as a share of the longest edge */
     double jump;   /* the length over that of the shortest adjacent edge */
+    double merit;  /* the fourth root of its factor in the criterion, which could underflow */
     bool cut;
     int64_t below, part; /* the rows in its subtree and in its part, given the cuts so far */
 } node;
@@ -28,7 +30,7 @@ typedef struct {
     double total_length, greatest_jump;
 } tree;
 
-veche_krab_options veche_krab_defaults(int64_t n_clusters) {
+veche_krab_options veche_default_krab_options(int64_t n_clusters) {
     return (veche_krab_options){.n_clusters = n_clusters, .lambda = true};
 }
 
@@ -74,7 +76,9 @@ static bool measure_jumps(veche_call *call, tree *t) {
     node *nodes = t->nodes;
     int64_t *point = veche_alloc(call, t->n, sizeof *point);
     double (*shortest)[2] = veche_alloc(call, t->n, sizeof *shortest); /* of a point's edges */
-    if (!shortest)
+    double *lengths = veche_alloc(call, t->n, sizeof *lengths);
+    int64_t count = 0;
+    if (!lengths)
         return false;
     for (int64_t i = t->n - 1; i >= 0; i--) {
         const double length = nodes[i].length;
@@ -85,16 +89,18 @@ static bool measure_jumps(veche_call *call, tree *t) {
             double *two = shortest[point[nodes[i].parent]];
             two[1] = fmin(two[1], fmax(two[0], length));
             two[0] = fmin(two[0], length);
+            lengths[count++] = length;
         }
         t->total_length += length;
     }
+    const double least = count ? SHORTEST_NEIGHBOR * veche_select(lengths, count, count / 2) : 0;
     for (int64_t i = 0; i < t->n - 1; i++) {
-        const double length = nodes[i].length, least = t->total_length / (double)(t->n - 1);
+        const double length = nodes[i].length;
         if (length == 0)
             continue;
         const double *here = shortest[i], *there = shortest[point[nodes[i].parent]];
         const double adjacent = fmin(here[here[0] == length], there[there[0] == length]);
-        nodes[i].jump = isinf(adjacent) ? 1 : length / fmax(adjacent, SHORTEST_NEIGHBOR * least);
+        nodes[i].jump = isinf(adjacent) ? 1 : length / fmax(adjacent, fmax(least, DBL_MIN));
         t->greatest_jump = fmax(t->greatest_jump, nodes[i].jump);
     }
     return true;
@@ -114,11 +120,10 @@ static void count_rows(const tree *t) {
 /* An edge's factor in the criterion. They are multiplied: in a mean, the first few cuts would hide
  * the difference between a gap and any other edge, and the sizes alone would decide the rest. */
 static double merit(const tree *t, const node *edge) {
-    const double tau = edge->jump / t->greatest_jump;
     if (t->lambda)
-        return tau * tau * edge->length;
+        return sqrt(edge->jump / t->greatest_jump) * sqrt(sqrt(edge->length));
     const double others = (t->total_length - edge->length) / fmax((double)t->n - 2, 1);
-    return edge->jump * edge->length / fmax(others, DBL_EPSILON);
+    return sqrt(sqrt(edge->jump) * sqrt(edge->length / fmax(others, DBL_EPSILON)));
 }
 
 /* False if only edges of length 0 are left. */
@@ -129,7 +134,7 @@ static bool cut_best_edge(tree *t) {
         if (edge->cut || edge->length == 0)
             continue;
         const double below = (double)edge->below, gain = below - below * below / (double)edge->part;
-        const double criterion = gain * gain * gain * gain * merit(t, edge);
+        const double criterion = gain * edge->merit;
         if (criterion > greatest) {
             greatest = criterion;
             best = edge;
@@ -155,6 +160,8 @@ static bool fit(veche_call *call, const veche_matrix *x, const veche_krab_option
     if (!new_number || !veche_spanning_tree(call, &space, edges) || !root_tree(call, edges, &t) ||
         !measure_jumps(call, &t))
         return false;
+    for (node *edge = t.nodes; edge < t.nodes + t.n; edge++)
+        edge->merit = edge->length > 0 ? merit(&t, edge) : 1;
     veche_stage(call, 0.9, 1);
     do {
         count_rows(&t);
@@ -168,8 +175,7 @@ static bool fit(veche_call *call, const veche_matrix *x, const veche_krab_option
         const node *at = &t.nodes[i];
         labels[at->row] = at->cut ? count++ : labels[t.nodes[at->parent].row];
         if (at->cut)
-            result->objective -= 4 * log((double)k * (double)at->part / (double)t.n) +
-                                 (i < t.n - 1 ? log(merit(&t, at)) : 0);
+            result->objective -= 4 * log((double)k * (double)at->part / (double)t.n * at->merit);
     }
     veche_renumber(labels, t.n, k, new_number);
     return true;

@@ -2,6 +2,7 @@
  * copy of the rows, unless their distances are dear enough to be stored. */
 #include "veche/kmedoids.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "cluster/alternate.h"
@@ -22,6 +23,7 @@ typedef struct {
     veche_fit_options options;
     veche_space space; /* of rows */
     veche_medoids search;
+    int64_t *given;                    /* the objects to start from, or NULL */
     int64_t *candidates, n_candidates; /* the objects that have weight */
     double *prices;                    /* of each, in the last pass */
 } medoid_fit;
@@ -124,9 +126,10 @@ static bool retry_shortlist(veche_call *call, medoid_fit *fit, double done) {
 static bool run_start(veche_call *call, medoid_fit *fit, int64_t start, veche_fit_result *run) {
     veche_medoids *search = &fit->search;
     veche_random random = veche_random_stream(fit->options.seed, (uint64_t)start);
-    if (!order_candidates(call, fit, &random) || !veche_draw_medoids(call, search, &random) ||
-        !veche_swap_drawn(call, search,
-                          veche_min(DRAWS_PER_MEDOID * search->k, fit->n_candidates / 2), &random))
+    const int64_t n_draws = fit->given ? 0 : DRAWS_PER_MEDOID * search->k;
+    if (!order_candidates(call, fit, &random) ||
+        !veche_draw_medoids(call, search, fit->given, &random) ||
+        !veche_swap_drawn(call, search, veche_min(n_draws, fit->n_candidates / 2), &random))
         return false;
     const double end = (double)(start + 1) / (double)fit->options.n_init;
     double done = (double)start / (double)fit->options.n_init;
@@ -187,6 +190,29 @@ static bool label_objects(veche_call *call, const medoid_fit *fit, veche_fit_res
     return true;
 }
 
+/* Gives each cluster the number of the start that it grew from. */
+static void number_as_given(const veche_medoids *search, int64_t *labels, int64_t *medoids) {
+    int64_t *number = search->stale; /* which is free by now */
+    for (int64_t slot = 0; slot < search->count; slot++) {
+        medoids[slot] = search->medoids[slot];
+        number[labels[medoids[slot]]] = slot;
+    }
+    for (int64_t i = 0; i < search->source.n; i++)
+        labels[i] = number[labels[i]];
+}
+
+static bool read_init(veche_call *call, int64_t n, medoid_fit *fit) {
+    fit->options.n_init = 1;
+    fit->given = veche_alloc(call, fit->options.n_clusters, sizeof *fit->given);
+    for (int64_t c = 0; fit->given && c < fit->options.n_clusters; c++) {
+        const double index = fit->options.init[c];
+        if (!(index >= 0 && index < (double)n && index == floor(index)))
+            return veche_invalid(call, "init has %g, which is not the index of an object", index);
+        fit->given[c] = (int64_t)index;
+    }
+    return fit->given != NULL;
+}
+
 static bool kmedoids(veche_call *call, const veche_objects *objects,
                      const veche_fit_options *options, veche_fit_result *result, int64_t *medoids) {
     medoid_fit fit = {0};
@@ -198,16 +224,16 @@ static bool kmedoids(veche_call *call, const veche_objects *objects,
         !veche_check_fit(call, options, result, source.n) ||
         !veche_check_weights(call, options->sample_weight, source.n, "sample_weight"))
         return false;
-    if (options->init)
-        return veche_invalid(call, "k-medoids takes no starting centers; set init to NULL");
     fit.options = *options;
+    if (options->init && !read_init(call, source.n, &fit))
+        return false;
     fit.candidates = veche_alloc(call, source.n, sizeof *fit.candidates);
     fit.prices = veche_alloc(call, source.n, sizeof *fit.prices);
     source.weights = options->sample_weight;
     if ((source.space && !store_if_dear(call, &source)) ||
         !veche_make_medoids(call, source, options->n_clusters, &fit.search))
         return false;
-    for (int64_t start = 0; start < options->n_init; start++) {
+    for (int64_t start = 0; start < fit.options.n_init; start++) {
         veche_fit_result run = *result;
         if (!run_start(call, &fit, start, &run))
             return false;
@@ -219,7 +245,11 @@ static bool kmedoids(veche_call *call, const veche_objects *objects,
             if (fit.search.is_medoid[i])
                 medoids[result->n_clusters++] = i;
     }
-    return label_objects(call, &fit, result, medoids);
+    if (!label_objects(call, &fit, result, medoids))
+        return false;
+    if (fit.given && result->n_clusters == fit.search.count)
+        number_as_given(&fit.search, result->labels, medoids);
+    return true;
 }
 
 veche_status veche_kmedoids(veche_context *context, const veche_objects *objects,

@@ -271,9 +271,15 @@ static void clear(veche_medoids *search, double least) {
     }
 }
 
+static bool appoint_next(veche_call *call, veche_medoids *search, int64_t object) {
+    batch_job job = {search, &object, .priced = false};
+    return run_batch(call, &job, 1) && appoint(call, search, object, job.rows[0], search->count);
+}
+
 /* Several objects are drawn at once, so that their distances make whole tiles. Each is then kept
  * with the share of its distance that the earlier ones have left it. */
-bool veche_draw_medoids(veche_call *call, veche_medoids *search, veche_random *random) {
+bool veche_draw_medoids(veche_call *call, veche_medoids *search, const int64_t *given,
+                        veche_random *random) {
     const veche_medoid_kernels *kernels = veche_medoid_kernels_for(search->dtype);
     int64_t drawn[BATCH];
     double before[BATCH];
@@ -282,7 +288,10 @@ bool veche_draw_medoids(veche_call *call, veche_medoids *search, veche_random *r
     kernels->sum_total(search);
     draw(search, random, 1, drawn);
     clear(search, INFINITY);
-    if (!run_batch(call, &job, 1) || !appoint(call, search, drawn[0], job.rows[0], 0))
+    for (int64_t c = 0; given && c < search->k; c++)
+        if (cost_of(search, given[c]) > 0 && !appoint_next(call, search, given[c]))
+            return false;
+    if (search->count == 0 && !appoint_next(call, search, drawn[0]))
         return false;
     for (kernels->sum_total(search); search->count < search->k && can_draw(search);
          kernels->sum_total(search)) {

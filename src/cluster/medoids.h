@@ -61,9 +61,11 @@ typedef struct {
 bool veche_make_medoids(veche_call *call, veche_medoid_source source, int64_t k,
                         veche_medoids *search);
 
-/* Starts anew by k-means++ (Arthur and Vassilvitskii, 2007), which draws objects in proportion to
- * their distance from the medoids. It stops short of k if every object is at distance 0. */
-bool veche_draw_medoids(veche_call *call, veche_medoids *search, veche_random *random);
+/* Starts anew from the k objects `given`, or NULL, and goes on by k-means++ (Arthur and
+ * Vassilvitskii, 2007), which draws objects in proportion to their distance from the medoids. An
+ * object that it could not draw is passed over, so it stops short of k if all are at distance 0. */
+bool veche_draw_medoids(veche_call *call, veche_medoids *search, const int64_t *given,
+                        veche_random *random);
 
 /* Tries `n_draws` candidates drawn in the same way (Lattanzi and Sohler, 2019). */
 bool veche_swap_drawn(veche_call *call, veche_medoids *search, int64_t n_draws,

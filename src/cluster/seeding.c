@@ -84,7 +84,7 @@ static bool choose_from_sample(veche_call *call, seeding *state, int64_t n_draws
     veche_medoids search;
     const veche_medoid_source source = {&space, .n = state->size, .weights = state->weights};
     if (!make_space(call, state, &space) || !veche_make_medoids(call, source, state->k, &search) ||
-        !veche_draw_medoids(call, &search, state->random) ||
+        !veche_draw_medoids(call, &search, NULL, state->random) ||
         !veche_swap_drawn(call, &search, n_draws, state->random))
         return false;
     state->cost = 0;

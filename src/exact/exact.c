@@ -13,7 +13,7 @@
 
 enum { MOST_BRANCH_ROWS = 5000, MOST_SUBSET_ROWS = 24, QUICK_SUBSET_ROWS = 20, KMEANS_STARTS = 10 };
 
-veche_exact_options veche_exact_defaults(int64_t n_clusters) {
+veche_exact_options veche_default_exact_options(int64_t n_clusters) {
     return (veche_exact_options){.n_clusters = n_clusters, .budget = 5e9};
 }
 

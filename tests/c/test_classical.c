@@ -9,7 +9,7 @@ static void check_groups(const int64_t *labels) {
 
 static void test_exact(const veche_matrix *x) {
     veche_context context = veche_default_context();
-    veche_exact_options options = veche_exact_defaults(K);
+    veche_exact_options options = veche_default_exact_options(K);
     veche_exact_result result;
     int64_t labels[N];
     double centers[K * D];
@@ -42,13 +42,13 @@ static void test_balls(const veche_matrix *x) {
     double centers[N * D], radii[STARTS * K];
     veche_forel_result found;
     for (int k = 0; k <= K; k += K) {
-        const veche_forel_options options = veche_forel_defaults(k);
+        const veche_forel_options options = veche_default_forel_options(k);
         CHECK_OK(veche_forel(&context, x, &options, labels, centers, &found));
         check_groups(labels);
     }
     CHECK_REFUSED(context, veche_forel(&context, x, NULL, labels, NULL, &found), "null");
 
-    veche_cover_options options = veche_cover_defaults(K);
+    veche_cover_options options = veche_default_cover_options(K);
     options.n_init = STARTS;
     veche_cover_result result;
     const veche_covers covers = {labels, center_rows, radii};
@@ -63,18 +63,18 @@ static void test_balls(const veche_matrix *x) {
 static void test_links(const veche_matrix *x) {
     veche_context context = veche_default_context();
     int64_t labels[N];
-    const veche_krab_options cuts = veche_krab_defaults(K);
+    const veche_krab_options cuts = veche_default_krab_options(K);
     veche_krab_result cut;
     CHECK_OK(veche_krab(&context, x, &cuts, labels, &cut));
     check_groups(labels);
     CHECK_REFUSED(context, veche_krab(&context, x, &cuts, NULL, &cut), "null");
 
-    veche_absorption_options options = veche_absorption_defaults(K);
+    veche_absorption_options options = veche_default_absorption_options(K);
     veche_absorption_result result;
     options.n_neighbors = 6;
     CHECK_OK(veche_mutual_absorption(&context, x, &options, labels, &result));
     CHECK(result.n_clusters == K && result.n_neighbors <= 6);
-    options = veche_absorption_defaults(0);
+    options = veche_default_absorption_options(0);
     CHECK_OK(veche_mutual_absorption(&context, x, &options, labels, &result));
     check_groups(labels);
 }
@@ -96,6 +96,16 @@ static void test_kernels(const veche_matrix *x) {
     check_groups(labels);
     for (int i = 0; i < K * TYPICAL; i++)
         CHECK(labels[kernels[i]] == i / TYPICAL);
+    double points[K * TYPICAL * D];
+    int64_t clusters[K * TYPICAL];
+    for (int i = 0; i < K * TYPICAL; i++) {
+        memcpy(points + i * D, (const double *)x->data + kernels[i] * D, sizeof(double[D]));
+        clusters[i] = i / TYPICAL;
+    }
+    const veche_matrix typical = {points, K * TYPICAL, D, VECHE_FLOAT64};
+    memset(labels, -1, sizeof labels);
+    CHECK_OK(veche_dynamic_predict(&context, x, &typical, clusters, labels));
+    check_groups(labels);
     CHECK_REFUSED(context, veche_dynamic(&context, x, 0, &options, &result, kernels), "n_typical");
     options.sample_weight = x->data;
     CHECK_REFUSED(context, veche_sequential(&context, x, &options, &result), "sample_weight");
@@ -113,10 +123,10 @@ static void test_tiny_tables(const double *rows) {
                 cells[i] = (float)((int)(3 * *rows++) % 3);
             const veche_matrix x = {cells, n, 1 + (n + k) % 2, VECHE_FLOAT32};
             const veche_exact_options best = {k, (veche_exact_objective)(n % 3), .budget = 100};
-            const veche_forel_options forel = veche_forel_defaults(k);
-            const veche_krab_options krab = veche_krab_defaults(k);
+            const veche_forel_options forel = veche_default_forel_options(k);
+            const veche_krab_options krab = veche_default_krab_options(k);
             const veche_cover_options cover = {k, .n_init = 1, .sample_size = 1};
-            const veche_absorption_options links = veche_absorption_defaults(k);
+            const veche_absorption_options links = veche_default_absorption_options(k);
             const veche_fit_options fit = veche_default_fit_options(k);
             veche_fit_result result = {.labels = labels, .centers = centers};
             CHECK_OK(veche_exact(NULL, &x, &best, labels, centers, &(veche_exact_result){0}));

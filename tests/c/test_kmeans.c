@@ -58,6 +58,21 @@ static void test_kmedoids(const veche_matrix *x) {
     for (int64_t c = 0; c < K; c++)
         CHECK(medoids[c] % K == c);
 
+    double starts[K], centers[K * D];
+    for (int64_t c = 0; c < K; c++)
+        starts[c] = (double)(K - 1 - c);
+    options.init = starts;
+    CHECK_OK(veche_kmedoids(&context, &objects, &options, &result, medoids));
+    for (int64_t c = 0; c < K; c++)
+        memcpy(centers + c * D, (const double *)x->data + medoids[c] * D, sizeof(double[D]));
+    static double distances[N];
+    static int64_t placed[N];
+    const veche_matrix medoid_rows = {centers, K, D, VECHE_FLOAT64};
+    CHECK_OK(veche_nearest(NULL, &medoid_rows, x, NULL, 1, distances, placed));
+    for (int64_t i = 0; i < N; i++)
+        CHECK(labels[i] == K - 1 - i % K && placed[i] == labels[i]);
+    options.init = NULL;
+
     const double condensed[] = {1, 3, 2};
     const veche_objects three = {{condensed, 1, 3, VECHE_FLOAT64}, .form = VECHE_OBJECT_CONDENSED};
     CHECK_REFUSED(context, veche_kmedoids(&context, &three, &options, &result, medoids), "is 7");

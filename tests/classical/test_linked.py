@@ -18,7 +18,7 @@ def naive_krab(X, k, criterion):
     ends, lengths = np.c_[tree.row, tree.col], tree.data / tree.data.max()
     touching = (ends[:, None, :, None] == ends[None, :, None, :]).any(axis=(2, 3))
     beside = np.where(touching & ~np.eye(n - 1, dtype=bool), lengths, np.inf).min(axis=1)
-    jumps = lengths / np.maximum(beside, 1e-3 * lengths.mean())
+    jumps = lengths / np.maximum(beside, 1e-3 * np.sort(lengths)[(n - 1) // 2])
 
     def score(cuts):
         graph = np.zeros((n, n))
@@ -51,6 +51,15 @@ def test_krab_worked_example():
     assert fit.labels.tolist() == [0, 0, 0, 1, 1, 1, 1]
     # Lengths are in units of the longest edge, 7; in units of the diameter, 15, F is 0.0802.
     assert np.exp(-fit.objective) * 7 / 15 == pytest.approx(0.0802, abs=5e-5)
+
+
+@pytest.mark.parametrize("criterion", ["lambda", "plain"])
+@pytest.mark.parametrize("far", [1e7, 1e200])
+def test_a_far_row_changes_no_other_cut(criterion, far):
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    fit = krab(np.r_[X, [[far, 0]]], 5, criterion=criterion)
+    assert np.array_equal(fit.labels, [*krab(X, 4, criterion=criterion).labels, 4])
+    assert np.isfinite(fit.objective)
 
 
 def test_krab_does_not_take_a_duplicate_for_a_jump():

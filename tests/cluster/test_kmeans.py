@@ -236,6 +236,12 @@ def test_a_cluster_for_every_row(n):
     assert fit.objective == 0
 
 
+def test_float64_rows_keep_their_digits_after_a_float32_fit():
+    fit = kmeans(np.float32([[0], [2]]), 2)
+    assert fit.predict([[1 - 1e-12], [1 + 1e-12]]).tolist() == [0, 1]
+    assert kmeans(np.float32([[0], [1e38]]), 2).predict([[1e39], [-1e39]]).tolist() == [1, 0]
+
+
 def test_tells_of_stopping_early():
     X = np.random.default_rng(0).random((500, 2))
     with pytest.warns(ConvergenceWarning, match="max_iter=1"):

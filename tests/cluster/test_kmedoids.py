@@ -151,3 +151,24 @@ def test_cancels():
 def test_refuses(X, arguments, message):
     with pytest.raises(ValueError, match=message):
         kmedoids(X, **{"n_clusters": 1, **arguments})
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed", lambda a, b: abs(a - b).sum()])
+def test_given_starts_keep_their_order(metric):
+    X = column(0, 1, 2, 10, 11, 12, 20, 21, 22)
+    given = pdist(X) if metric == "precomputed" else X
+    for init in [[5, 6, 0]] + ([] if metric == "precomputed" else [[[13], [19], [-4]]]):
+        fit = kmedoids(given, 3, metric=metric, init=init)
+        assert fit.medoids.tolist() == [4, 7, 1]
+        assert fit.labels.tolist() == [2, 2, 2, 0, 0, 0, 1, 1, 1]
+
+
+def test_a_repeated_or_weightless_start_is_replaced():
+    X, weights = column(0, 1, 2, 10, 11, 12, 20, 21, 22, 99), [1] * 9 + [0]
+    assert sorted(kmedoids(X, 3, init=[9, 0, 0], sample_weight=weights).medoids) == [1, 4, 7]
+
+
+@pytest.mark.parametrize("init", [[0, 3], [0, -1], [0, 0.5], [0], [[0, 1], [2, 3]], "build"])
+def test_a_bad_start_is_refused(init):
+    with pytest.raises(ValueError, match=r"^init "):
+        kmedoids(column(0, 1, 2), 2, init=init)

@@ -135,7 +135,12 @@ def test_too_few_distinct_rows_are_told(fit):
 
 def test_stopping_early_is_told(fit):
     with pytest.warns(ConvergenceWarning):
-        result = fit(blobs(300, 2, spread=1)[0], 3, max_iter=2, tol=0)
+        result = fit(blobs(300, 2, spread=1)[0], 3, max_iter=2)
+    assert (result.n_iter, result.converged) == (2, False)
+
+
+def test_a_tolerance_of_zero_asks_for_every_step(fit):
+    result = fit(blobs(300, 2, spread=1)[0], 3, max_iter=2, tol=0)
     assert (result.n_iter, result.converged) == (2, False)
 
 

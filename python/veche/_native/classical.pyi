@@ -44,6 +44,9 @@ def sequential(X: Reals, fit: Fit, n_threads: int | None, progress: Progress) ->
 def dynamic(
     X: Reals, n_typical: int, fit: Fit, kernels: Integers, n_threads: int | None, progress: Progress
 ) -> None: ...
+def dynamic_predict(
+    X: Reals, typical: Reals, clusters: Integers, labels: Integers, n_threads: int | None
+) -> None: ...
 def dynamic_gaussians(
     X: Reals, fit: Fit, model: Floats, n_threads: int | None, progress: Progress
 ) -> None: ...

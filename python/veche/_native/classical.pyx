@@ -1,8 +1,8 @@
 from libc.stdint cimport int64_t, uint64_t
 
 from veche._native.core cimport (
-    Call, doubles, doubles_out, integers_out, matrix, reals_out, start, veche_context,
-    veche_matrix, veche_status
+    Call, doubles, doubles_out, integers, integers_out, matrix, reals_out, start,
+    veche_context, veche_matrix, veche_status
 )
 from veche._native.fit cimport record_fit, veche_fit_options, veche_fit_result, view_fit
 from veche._native.metric cimport MetricView, veche_metric, view_metric
@@ -79,6 +79,9 @@ cdef extern from "veche/classical.h" nogil:
     veche_status veche_dynamic(
         veche_context *, const veche_matrix *, int64_t, const veche_fit_options *,
         veche_fit_result *, int64_t *
+    )
+    veche_status veche_dynamic_predict(
+        veche_context *, const veche_matrix *, const veche_matrix *, const int64_t *, int64_t *
     )
     veche_status veche_dynamic_gaussians(
         veche_context *, const veche_matrix *, const veche_fit_options *, veche_fit_result *,
@@ -185,6 +188,16 @@ def dynamic(X, int64_t n_typical, fit, kernels, n_threads, progress):
         status = veche_dynamic(&call.context, &x, n_typical, &options, &result, c_kernels)
     call.finish(status)
     record_fit(fit, &result)
+
+
+def dynamic_predict(X, typical, clusters, labels, n_threads):
+    cdef Call call = start(n_threads, None)
+    cdef veche_matrix x = matrix(X), c_typical = matrix(typical)
+    cdef const int64_t *c_clusters = integers(clusters, c_typical.rows)
+    cdef int64_t *c_labels = integers_out(labels, x.rows)
+    with nogil:
+        status = veche_dynamic_predict(&call.context, &x, &c_typical, c_clusters, c_labels)
+    call.finish(status)
 
 
 def dynamic_gaussians(X, fit, model, n_threads, progress):

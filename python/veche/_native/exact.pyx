@@ -25,7 +25,7 @@ cdef extern from "veche/exact.h" nogil:
         double lower_bound
         bint optimal
 
-    veche_exact_options veche_exact_defaults(int64_t)
+    veche_exact_options veche_default_exact_options(int64_t)
     veche_status veche_exact(
         veche_context *, const veche_matrix *, const veche_exact_options *, int64_t *, void *,
         veche_exact_result *
@@ -39,7 +39,7 @@ def exact(
     cdef Call call = start(n_threads, progress)
     cdef veche_matrix x = matrix(X)
     cdef MetricView view
-    cdef veche_exact_options options = veche_exact_defaults(k)
+    cdef veche_exact_options options = veche_default_exact_options(k)
     options.objective = <veche_exact_objective>objective
     options.algorithm = <veche_exact_algorithm>algorithm
     options.metric = view_metric(metric, x.cols, &view)

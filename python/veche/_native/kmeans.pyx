@@ -54,10 +54,10 @@ def kmedoids(objects, fit, medoids, n_threads, progress):
     cdef Call call = start(n_threads, progress)
     cdef MetricView view
     cdef veche_objects source = view_objects(objects, &view)
-    cdef veche_matrix no_columns = veche_matrix(NULL, objects.n, 0, VECHE_FLOAT64)
+    cdef veche_matrix indices = veche_matrix(NULL, objects.n, 1, VECHE_FLOAT64)
     cdef veche_fit_options options
     cdef veche_fit_result result
-    view_fit(fit, &no_columns, &options, &result)
+    view_fit(fit, &indices, &options, &result)
     cdef int64_t *c_medoids = integers_out(medoids, len(fit.starts))
     with nogil:
         status = veche_kmedoids(&call.context, &source, &options, &result, c_medoids)

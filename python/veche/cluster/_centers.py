@@ -19,7 +19,10 @@ P = TypeVar("P", bound=Partition)
 
 
 class Fit:
-    """The fields of ``veche_fit_options``, and those of ``veche_fit_result`` for C to fill."""
+    """The fields of ``veche_fit_options``, and those of ``veche_fit_result`` for C to fill.
+
+    `tol` is None for a method that has no tolerance, and steps until nothing changes.
+    """
 
     def __init__(
         self,
@@ -29,8 +32,8 @@ class Fit:
         init: ArrayLike | None,
         n_init: int,
         max_iter: int,
-        tol: float,
-        sample_weight: ArrayLike | None,
+        tol: float | None = None,
+        sample_weight: ArrayLike | None = None,
         random_state: RandomState,
     ) -> None:
         n, d = X.shape
@@ -38,7 +41,8 @@ class Fit:
         self.init = _as_init(init, (self.n_clusters, d))
         self.n_init = as_count(n_init, "n_init")
         self.max_iter = as_count(max_iter, "max_iter")
-        self.tol = as_number(tol, "tol")
+        self.tol = 0 if tol is None else as_number(tol, "tol")
+        self._must_settle = tol is None or self.tol > 0  # tol=0 asks for max_iter steps
         self.sample_weight = as_sample_weight(sample_weight, n)
         self.seed = as_seed(random_state)
         room = min(self.n_clusters, n)
@@ -53,7 +57,8 @@ class Fit:
 
     def partition(self, kind: type[P], method: str, model: Model) -> P:
         """Return the result as a `kind`, after any warning that it calls for."""
-        warn_of_shortfalls(method, self.n_clusters, len(self.centers), self.n_iter, self.converged)
+        n_iter = self.n_iter if self._must_settle else 0
+        warn_of_shortfalls(method, self.n_clusters, len(self.centers), n_iter, self.converged)
         return kind(
             method,
             self.labels,
@@ -69,8 +74,8 @@ class Fit:
 def warn_of_shortfalls(
     method: str, n_wanted: int, n_found: int, n_iter: int = 0, converged: bool = True
 ) -> None:
-    """Warn of a fit that did not converge, or found too few clusters."""
-    if not converged:
+    """Warn of a fit whose `n_iter` steps did not converge, or that found too few clusters."""
+    if n_iter and not converged:
         warn(f"{method} had not converged at max_iter={n_iter}; raise it", ConvergenceWarning)
     if n_found < n_wanted:
         cause = "X has no more distinct rows" if converged else "the others had no rows"
@@ -89,7 +94,7 @@ class CenterModel(Model):
         self.kind = kind
 
     def predict(self, X: ArrayLike, n_threads: int | None) -> Integers:
-        rows = as_matrix(X, "X", self.centers.dtype)
+        rows = as_matrix(X, "X", FLOAT64 if self.centers.dtype == FLOAT64 else None)
         labels = np.empty(len(rows), np.int64)
         native.nearest_center(rows, self.kind, self.centers, self.starts, labels, n_threads)
         return labels

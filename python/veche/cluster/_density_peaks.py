@@ -73,7 +73,7 @@ def density_peaks(
     request = GraphRequest(X, n_clusters, n_neighbors, metric, kwargs, sample_weight)
     labels, masses = np.empty(len(request.rows), np.int64), np.empty(len(request.rows))
     n_found, n_peaks = native.density_peaks(request, labels, masses, n_threads, progress)
-    warn_of_shortfalls("density_peaks", n_clusters, n_found, 0, True)
+    warn_of_shortfalls("density_peaks", n_clusters, n_found)
     partition = PeakPartition("density_peaks", labels, n_found, model=request.model(labels))
     partition.masses = masses[: n_peaks - 1].copy()
     return partition

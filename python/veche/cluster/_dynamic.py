@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from veche._inputs import FLOAT64, as_choice, as_count, as_matrix
+from veche._inputs import as_choice, as_count, as_matrix
 from veche._native import classical as native
 from veche._native import kmeans
 from veche._typing import Integers, Progress, RandomState, Reals
 from veche.cluster._centers import CenterModel, Fit
 from veche.cluster._partition import Model, Partition
 from veche.cluster._soft import SoftModel
-from veche.distance._pairwise import cdist
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -36,19 +35,15 @@ class DynamicPartition(Partition):
 class _TypicalRows(Model):
     """Gives a row to the kernel at the least mean distance, and a tie to the least of `starts`."""
 
-    def __init__(self, kernels: list[Reals], starts: Integers) -> None:
-        self.kernels = kernels
-        self.starts = starts
+    def __init__(self, rows: Reals, kernels: list[Integers], starts: Integers) -> None:
+        order = np.argsort(starts)
+        self.rows = rows[np.concatenate([kernels[c] for c in order])]
+        self.clusters = np.repeat(order, [len(kernels[c]) for c in order])
 
     def predict(self, X: ArrayLike, n_threads: int | None) -> Integers:
-        rows, d = as_matrix(X, "X", FLOAT64), self.kernels[0].shape[1]
-        if rows.shape[1] != d:
-            raise ValueError(f"X has {rows.shape[1]} columns, but the fit had {d}")
-        labels, least = np.zeros(len(rows), np.int64), np.full(len(rows), np.inf)
-        for c in np.argsort(self.starts):
-            costs = cdist(rows, self.kernels[c], n_threads=n_threads).mean(axis=1)
-            labels[costs < least] = c
-            np.minimum(least, costs, out=least)
+        queries = as_matrix(X)
+        labels = np.empty(len(queries), np.int64)
+        native.dynamic_predict(queries, self.rows, self.clusters, labels, n_threads)
         return labels
 
 
@@ -108,14 +103,7 @@ def dynamic(
     n_typical = as_count(n_typical, "n_typical")
     rows = as_matrix(X)
     fit = Fit(
-        rows,
-        n_clusters,
-        init=init,
-        n_init=n_init,
-        max_iter=max_iter,
-        tol=0,
-        sample_weight=None,
-        random_state=random_state,
+        rows, n_clusters, init=init, n_init=n_init, max_iter=max_iter, random_state=random_state
     )
     if kernel == "mean":
         kmeans.kmeans(rows, 0, fit, n_threads, progress)
@@ -129,7 +117,6 @@ def dynamic(
     table = np.empty((len(fit.centers), size), np.int64)
     native.dynamic(rows, size, fit, table, n_threads, progress)
     indices = [kernel_rows[kernel_rows >= 0] for kernel_rows in table[: len(fit.centers)]]
-    model = _TypicalRows([rows[kernel_rows] for kernel_rows in indices], fit.starts)
-    result = fit.partition(DynamicPartition, "dynamic", model)
+    result = fit.partition(DynamicPartition, "dynamic", _TypicalRows(rows, indices, fit.starts))
     result.typical_indices = indices
     return result

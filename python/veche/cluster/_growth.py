@@ -108,7 +108,6 @@ def _start(rows: Reals, k: int, init: ArrayLike | None, random_state: RandomStat
         n_init=3,  # these three are for the k-means fit, whose centers need only be rough
         max_iter=30,
         tol=1e-2,
-        sample_weight=None,
         random_state=random_state,
     )
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from veche._inputs import as_array
+from veche._inputs import as_array, as_count
 from veche._native import kmeans as native
 from veche._typing import Integers, Progress, RandomState
 from veche.cluster._centers import Fit
@@ -36,6 +36,7 @@ def kmedoids(
     n_clusters: int,
     *,
     metric: MetricLike = "euclidean",
+    init: ArrayLike = "k-means++",
     n_init: int = 1,
     max_iter: int = 100,
     sample_weight: ArrayLike | None = None,
@@ -54,8 +55,11 @@ def kmedoids(
         The number of clusters.
     metric : str or callable
         Any metric of `veche.distance.pdist`, or "precomputed".
+    init : "k-means++", or array-like of shape (n_clusters,) or (n_clusters, d)
+        By default k-means++, improved by swaps. Or the indices of the objects to start from, or
+        centers, each of which stands for its nearest row. Given starts keep their order.
     n_init : int
-        The starts to try, keeping the best.
+        The starts to try, keeping the best. A given `init` makes one start.
     max_iter : int
         The most passes over the objects from one start. A pass takes n^2 distances.
     sample_weight : array-like of shape (n,), optional
@@ -89,13 +93,30 @@ def kmedoids(
     ([0, 0, 0, 1, 1, 1], [1, 4], 12.0)
     """
     objects = as_objects(X, metric, kwargs)
+
+    def nearest_of(indices: Integers, labels: Integers) -> Model:
+        if objects.metric is not None:
+            rows = objects.values
+            return NearestRow(rows[indices], labels, objects.metric.scaled_by(rows))
+        if metric == "precomputed":
+            return Model()
+        return NearestForeignRow(as_array(X, "X")[indices], labels, metric, kwargs)
+
+    if init is not None and not isinstance(init, str):
+        k, shape = as_count(n_clusters, "n_clusters"), as_array(init, "init").shape
+        if metric != "precomputed" and shape == (k, *np.shape(X)[1:]):
+            init = nearest_of(np.arange(objects.n), np.arange(objects.n)).predict(init, n_threads)
+        elif shape != (k,):
+            raise ValueError(
+                f"init has the shape {shape}; pass {k} indices or, with rows for X, {k} centers"
+            )
+        init = np.reshape(init, (k, 1))
     fit = Fit(
-        np.empty((objects.n, 0)),
+        np.empty((objects.n, 1)),  # a center is an index
         n_clusters,
-        init=None,
+        init=init,
         n_init=n_init,
         max_iter=max_iter,
-        tol=0,
         sample_weight=sample_weight,
         random_state=random_state,
     )
@@ -104,13 +125,7 @@ def kmedoids(
     medoids = room[: len(fit.starts)]
 
     order = np.argsort(medoids)  # the earliest medoid wins a tie
-    model = Model()
-    if objects.metric is not None:
-        rows = objects.values
-        model = NearestRow(rows[medoids[order]], order, objects.metric.scaled_by(rows))
-    elif metric != "precomputed":
-        model = NearestForeignRow(as_array(X, "X")[medoids[order]], order, metric, kwargs)
-    partition = fit.partition(MedoidPartition, "kmedoids", model)
+    partition = fit.partition(MedoidPartition, "kmedoids", nearest_of(medoids[order], order))
     partition.medoids = medoids
     plain_rows = objects.metric is not None and objects.metric.coder is None
     partition.centers = objects.values[medoids] if plain_rows else None

@@ -87,7 +87,7 @@ def spectral(
     labels = spectrum.labels(request.n_clusters, n_threads)
     n_found = int(labels.max()) + 1
     report(1.0)
-    warn_of_shortfalls("spectral", n_clusters, n_found, 0, True)
+    warn_of_shortfalls("spectral", n_clusters, n_found)
     return Partition("spectral", labels, n_found, model=request.model(labels))
 
 
