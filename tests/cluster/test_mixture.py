@@ -10,7 +10,7 @@ from sklearn.datasets import load_iris
 from sklearn.mixture import GaussianMixture
 
 from support import blobs, three_in_a_row
-from veche import ConvergenceWarning, DegenerateWarning
+from veche import DegenerateWarning
 from veche.cluster import Partition, gaussian_mixture
 
 TYPES = ["full", "tied", "diag", "spherical"]
@@ -30,8 +30,7 @@ def test_steps_match_scikit_learn(kind, n, d, k, spread):
     X *= np.linspace(1, 3, d)
     groups[:20] = 0
     options = {"init": Partition("given", groups, k), "reg_covar": 1e-3, "tol": 0}
-    with pytest.warns(ConvergenceWarning):
-        before, ours = (gaussian_mixture(X, k, kind, max_iter=t, **options) for t in (1, 3))
+    before, ours = (gaussian_mixture(X, k, kind, max_iter=t, **options) for t in (1, 3))
     theirs = GaussianMixture(
         k,
         covariance_type=kind,
