@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from veche import cluster as cluster
     from veche import committee as committee
     from veche import distance as distance
+    from veche import estimators as estimators
     from veche import hierarchy as hierarchy
     from veche import identify as identify
     from veche import plot as plot
@@ -37,6 +38,7 @@ _MODULES = (
     "cluster",
     "committee",
     "distance",
+    "estimators",
     "hierarchy",
     "identify",
     "plot",
