@@ -138,6 +138,7 @@ class KMedoids(Weighted, CenterClusterer):
     _: KW_ONLY
     metric: MetricLike = "euclidean"
     metric_params: dict[str, Any] | None = None
+    init: ArrayLike = "k-means++"
     n_init: int = 1
     max_iter: int = 100
     random_state: RandomState = 0
