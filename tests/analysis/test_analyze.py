@@ -166,6 +166,7 @@ STRUCTURELESS = {
     "stretched": lambda rng, shape: rng.normal(size=shape) @ rng.normal(size=shape[1:] * 2),
     "uniform": lambda rng, shape: rng.random(shape),
     "skewed": lambda rng, shape: rng.lognormal(size=shape),
+    "skewed aslant": lambda rng, shape: rng.exponential(size=shape) @ (1 + np.eye(shape[1])),
     "heavy": lambda rng, shape: rng.standard_t(3, shape),
     "heavy together": lambda rng, shape: rng.normal(size=shape) / rng.gamma(2, size=(shape[0], 1)),
     "ratings": lambda rng, shape: rng.integers(1, 8, shape),

@@ -2,12 +2,12 @@
 
 A mixture beats one Gaussian on any skewed, flat or heavy-tailed cloud, so that alone proves
 nothing. Clusters need a valley between them, or a structure that remains when the columns are made
-Gaussian and when the distances from the center are.
+Gaussian, when the distances from the center are, and when the most skewed directions are.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -19,6 +19,7 @@ _DEEP = 3.5  # standard errors, by which a valley must lie below both sides
 _CLEAR_GAP = 2.0  # in the log masses of density peaks
 _CLEAN_CUT = 0.003  # of the links; a cut through 5000 uniform points in the plane severs 0.01
 _SMOOTH = 0.01  # a floor above this marks a column with many ties, each of them a peak
+_UNMIXING_STEPS = 30
 _GAIN_PER_PARAMETER = 2.0  # in log-likelihood; chance gives 0.5, and a search up to about 1.5
 
 
@@ -51,13 +52,13 @@ def find_structure(
     )
     if committee.trust_in_graph > 0 and is_smooth and stands_out:
         return "the density has separate peaks"
-    forms = [rows]
+    forms: Iterable[MixedRows] = [rows]
     if rows.numbers.any():
         floors = np.full(len(rows.floors), rows.floors.min())
-        forms = [
+        forms = (
             rows._replace(numbers=make_gaussian(numbers), floors=floors)
-            for make_gaussian in (_gaussian_columns, _gaussian_radii)
-        ]
+            for make_gaussian in (_gaussian_columns, _gaussian_radii, _gaussian_sources)
+        )
     if all(_mixture_pays(form, partitions, n_threads) for form in forms):
         return "the columns relate to each other differently in different groups"
     return None
@@ -87,15 +88,30 @@ def _gaussian_columns(numbers: Floats) -> Floats:
     return ndtri(_levels(numbers))
 
 
+def _whiten(numbers: Floats, weights: Floats, ridge: float) -> Floats:
+    centered = numbers - weights @ numbers / weights.sum()
+    variances, axes = np.linalg.eigh(centered.T * weights @ centered / len(numbers))
+    white: Floats = centered @ axes / np.sqrt(variances + ridge * variances.mean())
+    return white
+
+
+def _gaussian_sources(numbers: Floats) -> Floats:
+    """Undo a linear mixing of skewed columns, by FastICA on the third moment."""
+    white = _whiten(numbers, np.ones(len(numbers)), ridge=1e-9)
+    sources = white
+    for _ in range(_UNMIXING_STEPS):
+        left, _, right = np.linalg.svd(white.T @ sources**2)
+        sources = white @ (left @ right)
+    return _gaussian_columns(sources)
+
+
 def _gaussian_radii(numbers: Floats) -> Floats:
     """Whiten, with little weight on far rows, and give the radii a Gaussian's distribution."""
     from scipy.special import chdtri
 
     weights = np.ones(len(numbers))
     for _ in range(5):
-        centered = numbers - weights @ numbers / weights.sum()
-        variances, axes = np.linalg.eigh(centered.T * weights @ centered / len(numbers))
-        white = centered @ axes / np.sqrt(variances + 1e-3 * variances.mean())
+        white = _whiten(numbers, weights, ridge=1e-3)
         squares = np.einsum("ij,ij->i", white, white) + 1e-300
         weights = 1 / (1 + squares)
     wanted = chdtri(numbers.shape[1], 1 - _levels(squares))
