@@ -16,6 +16,7 @@ from veche.plot._colors import Groups
 
 _LANDMARKS = 300
 _LANDMARK_STEPS, _PLACING_STEPS = 60, 15
+_CACHED_ROWS = 200
 
 
 class Map(NamedTuple):
@@ -54,8 +55,10 @@ def project(rows: Floats, groups: Groups) -> Map:
     for _ in range(_LANDMARK_STEPS):
         anchors = _majorize(anchors, anchors, between)
     points[landmarks] = anchors
-    for _ in range(_PLACING_STEPS):
-        points = _majorize(points, anchors, distances)
+    for begin in range(0, len(points), _CACHED_ROWS):
+        block = slice(begin, begin + _CACHED_ROWS)
+        for _ in range(_PLACING_STEPS):
+            points[block] = _majorize(points[block], anchors, distances[block])
     error = np.linalg.norm(cdist(points, points[landmarks]) - distances) / np.linalg.norm(distances)
     return Map(points * scale, float(error), False)
 
@@ -77,7 +80,9 @@ def _principal_axes(centered: Floats) -> Floats:
 
 def _majorize(points: Floats, anchors: Floats, wanted: Reals) -> Floats:
     """Move each point to the mean of where the anchors would each have it."""
-    ratios = wanted / np.maximum(cdist(points, anchors), 1e-9)
+    ratios = cdist(points, anchors, n_threads=1)
+    ratios += 1e-9
+    np.divide(wanted, ratios, out=ratios)
     pulls = points * ratios.sum(axis=1, keepdims=True) - ratios @ anchors
     moved: Floats = anchors.mean(axis=0) + pulls / len(anchors)
     return moved
