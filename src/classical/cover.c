@@ -157,6 +157,8 @@ static bool fit(veche_call *call, const veche_matrix *x, const veche_cover_optio
         return false;
     if (options->n_init < 1 || options->sample_size < 1)
         return veche_invalid(call, "n_init and sample_size must be at least 1");
+    if (!veche_check_length(call, veche_product(options->n_init, x->rows), "labels"))
+        return false;
     const int64_t size = veche_max(options->sample_size, SAMPLE_PER_BALL * options->n_clusters);
     sample s;
     if (!draw_sample(call, &space, size, options->seed, &s))

@@ -147,7 +147,7 @@ static bool run(forel *f, double radius, int64_t most) {
     const int64_t n = f->x.rows, d = f->x.cols;
     f->now = (outcome){f->now.labels, f->now.centers, .radius = radius};
     memset(f->now.labels, -1, (size_t)n * sizeof *f->now.labels);
-    if (!repack(f, f->sorted, n))
+    if (!veche_poll(f->call, 0) || !repack(f, f->sorted, n))
         return false;
     veche_random_sample(&f->random, f->starts, n, n);
     for (int64_t next = 0; f->n_free > 0;) {

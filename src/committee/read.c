@@ -36,7 +36,8 @@ static bool check_committee(veche_call *call, const veche_committee *committee) 
         return veche_invalid(call, "members is empty; a consensus needs at least one");
     if (committee->n_rows < 1)
         return veche_invalid(call, "the members have no rows");
-    if (!veche_check_pointer(call, committee->members, "members"))
+    if (!veche_check_pointer(call, committee->members, "members") ||
+        !veche_check_length(call, committee->n_members, "members"))
         return false;
     for (int64_t t = 0; t < committee->n_members; t++)
         if (!check_member(call, &committee->members[t], t))

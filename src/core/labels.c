@@ -6,7 +6,7 @@
 #include "core/memory.h"
 
 bool veche_check_labels(veche_call *call, const int64_t *labels, int64_t n, int64_t n_clusters) {
-    if (!veche_check_pointer(call, labels, "labels"))
+    if (!veche_check_pointer(call, labels, "labels") || !veche_check_length(call, n, "labels"))
         return false;
     for (int64_t i = 0; i < n; i++)
         if (labels[i] < -1 || labels[i] >= n_clusters)

@@ -14,7 +14,7 @@ bool veche_check_shape(veche_call *call, const veche_matrix *x, const char *name
         return false;
     if (x->dtype != VECHE_FLOAT64 && x->dtype != VECHE_FLOAT32)
         return veche_invalid(call, "%s has an unknown dtype", name);
-    if (x->rows < 0 || x->cols < 0 || veche_product(x->rows, x->cols) > PTRDIFF_MAX / 64)
+    if (x->rows < 0 || x->cols < 0 || veche_product(x->rows, x->cols) > VECHE_LONGEST)
         return veche_invalid(call, "%s has the impossible shape %" PRId64 " x %" PRId64, name,
                              x->rows, x->cols);
     if (x->rows == 0 && !(flags & VECHE_ALLOW_NO_ROWS))
@@ -78,6 +78,8 @@ bool veche_check_matrix(veche_call *call, const veche_matrix *x, const char *nam
 bool veche_check_weights(veche_call *call, const double *weights, int64_t n, const char *name) {
     if (!weights)
         return true;
+    if (!veche_check_length(call, n, name))
+        return false;
     double total = 0;
     for (int64_t i = 0; i < n; i++) {
         if (!(weights[i] >= 0) || isinf(weights[i]))
@@ -127,6 +129,8 @@ bool veche_convert(veche_call *call, const veche_matrix *x, veche_dtype dtype, d
 }
 
 bool veche_check_rows(veche_call *call, const int64_t *rows, int64_t count, int64_t n) {
+    if (!veche_check_length(call, count, "rows"))
+        return false;
     for (int64_t i = 0; i < count; i++)
         if (rows[i] < 0 || rows[i] >= n)
             return veche_invalid(call, "rows lists %" PRId64 ", but there are %" PRId64, rows[i],

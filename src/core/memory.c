@@ -1,5 +1,6 @@
 #include "core/memory.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #ifdef __linux__
@@ -45,6 +46,11 @@ veche_status veche_check_memory(veche_context *context, double bytes, const char
     veche_call call = veche_begin(context);
     veche_fits(&call, bytes, remedy);
     return veche_end(&call);
+}
+
+bool veche_check_length(veche_call *call, int64_t length, const char *name) {
+    return (length >= 0 && length <= VECHE_LONGEST) ||
+           veche_invalid(call, "%s has the impossible length %" PRId64, name, length);
 }
 
 void *veche_alloc(veche_call *call, int64_t count, size_t size) {

@@ -24,6 +24,12 @@ void veche_release(veche_call *call, int64_t mark);
 /* Fails if `bytes` more cannot fit in memory. `remedy` (or NULL) names a method that would. */
 bool veche_fits(veche_call *call, double bytes, const char *remedy);
 
+/* No array has more items than this, so a length up to it can be scaled to bytes, or doubled. */
+#define VECHE_LONGEST (PTRDIFF_MAX / 64)
+
+/* Fails on a length that no array of the caller's can have, before anything is read from it. */
+bool veche_check_length(veche_call *call, int64_t length, const char *name);
+
 /* a * b for sizes that are not negative. It saturates, so that the allocation fails. */
 static inline int64_t veche_product(int64_t a, int64_t b) {
     int64_t product;

@@ -301,6 +301,8 @@ int64_t veche_lstsq_stream_size(const veche_lstsq_stream *stream) {
 }
 
 static bool check_stream(veche_call *call, const veche_lstsq_stream *stream) {
+    if (stream && !veche_check_length(call, stream->n_rows, "the stream"))
+        return false;
     return (veche_lstsq_stream_size(stream) > 0 && stream->n_terms > 0 && stream->n_targets > 0 &&
             stream->state) ||
            veche_invalid(call, "a stream needs a state, and columns of both A and b");

@@ -145,7 +145,8 @@ bool veche_refuse_gaps(veche_call *call, const veche_matrix *x) {
 
 /* A stored model may be damaged, and what is checked here decides which memory is touched. */
 static bool is_model(const double *array, int64_t size) {
-    if (size < HEADER_SIZE || !(array[CLUSTERS] >= 1 && array[CLUSTERS] <= (double)size) ||
+    if (size < HEADER_SIZE || size > VECHE_LONGEST ||
+        !(array[CLUSTERS] >= 1 && array[CLUSTERS] <= (double)size) ||
         !(array[COLUMNS] >= 1 && array[COLUMNS] <= (double)size) ||
         veche_soft_model_size((int64_t)array[CLUSTERS], (int64_t)array[COLUMNS],
                               array[CORRELATED] != 0) > size)
