@@ -7,3 +7,4 @@ sources += files(
   'scatter.c',
   'silhouette.c',
 )
+kernels_float64 += files('fuzzy_kernels.c')

@@ -95,3 +95,13 @@ def test_the_example_reproduces_sedykh_and_makarov():
         assert_allclose(ours[:, minimized], theirs[:, minimized], rtol=tolerance)
         assert_allclose(ours[:, 1], theirs[:, 1], atol=0.015)
     assert np.median([each.best["kwon"] for each in sweeps]) == 9
+
+
+def test_gaps_are_left_out_as_in_the_fit():
+    X = np.random.default_rng(0).normal(size=(700, 3))
+    X[::3, 1] = X[5] = np.nan
+    fit = fuzzy_cmeans(X, 3, 1.5)
+    gap = pdist(fit.centers, "sqeuclidean").min()
+    assert xie_beni(X, fit) == pytest.approx(fit.objective / 699 / gap)
+    from_middle = np.sum((fit.centers - np.nanmean(X, axis=0)) ** 2) / 3
+    assert kwon(X, fit) == pytest.approx((fit.objective + from_middle) / gap)

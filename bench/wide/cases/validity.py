@@ -53,8 +53,7 @@ def xie_beni(X: Any, centers: np.ndarray) -> float:
 
 def matched_accuracy(a: np.ndarray, b: np.ndarray) -> float:
     """Return the share of rows that the best matching keeps."""
-    table = np.bincount(a * (b.max() + 1) + b, minlength=(a.max() + 1) * (b.max() + 1))
-    table = table.reshape(a.max() + 1, -1)
+    table = metrics.cluster.contingency_matrix(a, b)
     return table[linear_sum_assignment(table, maximize=True)].sum() / len(a)
 
 

@@ -8,6 +8,7 @@ a cloud of many dimensions is not.
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 from inspect import signature
 from typing import Any, TypeAlias
 
@@ -90,8 +91,9 @@ def _by_factoring(matrix: Any, count: int, rng: np.random.Generator) -> Eigenpai
     """Iterate on the inverse of the Laplacian, which spreads the wanted eigenvalues far apart."""
     n = matrix.shape[0]
     laplacian = (1 + _SHIFT) * eye_array(n, format="csr") - matrix
-    factors = splu(
-        laplacian.T, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
-    )
-    inverses, vectors = _iterate(factors.solve, n, count, rng, tol=_TOLERANCE)
+    # The factors are too thin for SuperLU's blocks to pay, and it solves faster transposed.
+    symmetric = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True, "Equil": False}}
+    factors = splu(laplacian.T, "MMD_AT_PLUS_A", panel_size=2, relax=1, **symmetric)
+    solve = partial(factors.solve, trans="T")
+    inverses, vectors = _iterate(solve, n, count, rng, tol=_TOLERANCE, ncv=2 * count + 12)
     return 1 + _SHIFT - 1 / inverses, vectors

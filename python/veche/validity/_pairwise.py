@@ -231,4 +231,4 @@ def _stratified_sample(
     sizes = np.bincount(clusters)
     quotas = np.ceil(sizes * size / len(rows))
     drawn = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[clusters] < quotas[clusters]
-    return rows[drawn], (sizes / quotas)[clusters[drawn]]
+    return rows[drawn], (sizes[clusters] / quotas[clusters])[drawn]

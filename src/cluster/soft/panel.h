@@ -20,6 +20,22 @@ typedef struct {
     bool has_gaps;
 } veche_panel;
 
+/* The numbers of scratch that veche_pack_panel needs. */
+static inline int64_t veche_panel_scratch(int64_t d) {
+    return (VECHE_PANEL_ROWS + VECHE_ROW_STEP) * d;
+}
+
+/* A panel of `count` rows of weight 1, for a single pass, which then needs no copy of them all. */
+static inline veche_panel veche_pack_panel(const veche_rows *rows, int64_t begin, int64_t count,
+                                           double *weights, double *scratch) {
+    const int64_t d = rows->cols, n_rows = veche_round_up(count, VECHE_ROW_STEP);
+    for (int64_t i = 0; i < n_rows; i++)
+        weights[i] = i < count;
+    for (int64_t i = 0; i < count; i += VECHE_ROW_STEP)
+        veche_pack_step(rows, begin + i, scratch + VECHE_PANEL_ROWS * d, scratch + i * d);
+    return (veche_panel){scratch, weights, n_rows, d, rows->extent.has_gaps};
+}
+
 /* Squared distances from the k x d centers, over the columns that a row has. */
 typedef struct {
     int64_t k;
