@@ -108,13 +108,7 @@ class Estimator(BaseEstimator):
             return rows, rows.shape[1]
         if hasattr(X, "columns"):
             return X, X.shape[1]
-        cells = self._check_array(X, dtype=None)
-        if cells.dtype == object and {dict, list, set, tuple} & set(map(type, cells.flat)):
-            raise TypeError(
-                "X has a container as a cell; each argument must be a string or a number"
-            )
-        if isinstance(X, list) and cells.dtype.kind == "U":  # NumPy has spelled out the numbers
-            cells = as_cells(X)
+        cells = self._as_cells(X)
         return X if is_masked(X) else cells, cells.shape[1]
 
     def _as_numbers(self, X: Any) -> Reals:
@@ -125,14 +119,19 @@ class Estimator(BaseEstimator):
         try:
             rows = as_matrix(X)
         except (TypeError, ValueError):
-            self._check_array(X, dtype=FLOAT64)  # programs match the words of its errors
+            self._as_cells(X)
             raise
         if rows.size == 0:
-            self._check_array(rows)
+            self._as_cells(rows)
         return rows
 
-    def _check_array(self, X: Any, **options: Any) -> Any:
-        return check_array(X, ensure_all_finite=False, estimator=self, input_name="X", **options)
+    def _as_cells(self, X: Any) -> Any:
+        """Return a 2-D array of any type, or raise in the words that scikit-learn's users know."""
+        cells = check_array(X, dtype=None, ensure_all_finite=False, estimator=self, input_name="X")
+        if cells.dtype == object and {dict, list, set, tuple} & set(map(type, cells.flat)):
+            raise TypeError("X has a container as a cell; an argument must be a string or a number")
+        is_spelled = isinstance(X, list) and cells.dtype.kind == "U"  # the numbers too, by NumPy
+        return as_cells(X) if is_spelled else cells
 
 
 def _listed(names: Any) -> Any:

@@ -123,6 +123,12 @@ class Weighted(PartitionEstimator):
         """Cluster the rows of X, each counting as often as its weight. `y` is ignored."""
         return self._fit(X, sample_weight=sample_weight)
 
+    def fit_predict(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Integers:
+        """Cluster the rows of X as `fit` does, and return their labels."""
+        return self.fit(X, y, sample_weight).labels_
+
 
 class Clusterer(ClusterMixin, PartitionEstimator):
     """A clusterer that is scored by its silhouette."""

@@ -91,12 +91,6 @@ class GaussianMixture(DensityMixin, Graded):
         )
         return self
 
-    def fit_predict(
-        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
-    ) -> Integers:
-        """Fit the mixture, and return each row's likeliest component."""
-        return self.fit(X, y, sample_weight).labels_
-
     def score_samples(self, X: ArrayLike) -> Floats:
         """Return the logarithm of the density at each row."""
         rows = self._new_rows(X)
