@@ -22,6 +22,7 @@ FLOAT32 = np.dtype(np.float32)
 
 _LARGEST_COUNT = 2**62
 _TRUSTED_BYTES = 2**27
+_LONG_FRAME = 500  # rows; below this, asking for its types takes longer than boxing it
 
 
 def as_array(values: Any, name: str) -> np.ndarray[Any, Any]:
@@ -51,6 +52,8 @@ def as_reals(values: Any, name: str, dtype: DTypeLike | None = None) -> Reals:
 
     Masked and missing cells become NaN. The result may be the input itself: never write to it.
     """
+    if _would_be_boxed(values):
+        values = values.to_numpy(FLOAT64, na_value=np.nan)
     array = as_array(values, name)
     if dtype is None:
         dtype = FLOAT32 if array.dtype.type is np.float32 else FLOAT64
@@ -183,6 +186,15 @@ def is_gap(cell: Any) -> bool:
         return True
     differs = cell != cell
     return not isinstance(differs, bool | np.bool_) or bool(differs)
+
+
+def _would_be_boxed(values: Any) -> bool:
+    """Tell whether this is a long frame of numbers that NumPy would turn into Python objects."""
+    if not hasattr(type(values), "select_dtypes") or len(values) < _LONG_FRAME:
+        return False
+    dtypes = set(values.dtypes)
+    is_plain = all(isinstance(one, np.dtype) and one.kind != "b" for one in dtypes)
+    return not is_plain and all(one.kind in "biuf" for one in dtypes)
 
 
 def _parse_cells(cells: np.ndarray[Any, Any], name: str, columns: Any) -> Floats:

@@ -158,6 +158,17 @@ def test_precomputed_distances_place_new_rows(name):
     assert_array_equal(given.predict(cdist(X, X[:40])), make(name, 3).fit(X[:40]).predict(X))
 
 
+@pytest.mark.parametrize("n", [60, 600])
+def test_dummies_and_nullable_columns_are_numbers(n):
+    X = np.c_[blobs(n, 2)[0], np.arange(n) % 2]
+    X[5, 0] = np.nan
+    frame = pd.DataFrame(X).astype({0: "Float64", 2: bool})
+    assert make("KMeans", 3).fit(frame).inertia_ == make("KMeans", 3).fit(X).inertia_
+    frame.insert(3, 3, "word")
+    with pytest.raises(ValueError, match="'word' at row 0, column 3"):
+        make("KMeans", 3).fit(frame)
+
+
 def mixed_table():
     X, groups = three_in_a_row()
     table = pd.DataFrame({"x": X[:, 0], "y": X[:, 1], "color": np.array(["r", "g", "b"])[groups]})

@@ -1,13 +1,11 @@
 """The estimators beside their namesakes in scikit-learn."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from sklearn import cluster, mixture
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils._openmp_helpers import _openmp_effective_n_threads
-from threadpoolctl import threadpool_limits
 
 from bench.wide.case import Case, Sample
 from veche import estimators
@@ -18,6 +16,7 @@ NAMESAKES = [
     (mixture.GaussianMixture, 1000, ["predict_proba", "score_samples"]),
     (cluster.AgglomerativeClustering, 500, []),
 ]
+PARAMETERS = {"cluster_centers_", "weights_", "means_", "precisions_cholesky_"}
 
 
 def fit(kind: Any, sample: Sample) -> Any:
@@ -25,23 +24,29 @@ def fit(kind: Any, sample: Sample) -> Any:
     return kind(sample.k).fit_predict(sample.X)
 
 
-def fitted_alike(theirs: Any, sample: Sample) -> tuple[Any, Any, Any]:
-    """Return the rows, our estimator and scikit-learn's, with the same fitted parameters."""
-    ours = getattr(estimators, theirs.__name__)(sample.k, max_iter=3, tol=0).fit(sample.X)
-    # OpenMP hangs in a forked process if its threads were started before the fork.
-    with threadpool_limits(1):
-        peer = theirs(sample.k, tol=1e9, random_state=0).fit(sample.X)
-    peer._n_threads = _openmp_effective_n_threads()  # which the fit has just noted as 1
-    for name in {"cluster_centers_", "weights_", "means_", "covariances_"} & vars(ours).keys():
-        setattr(peer, name, getattr(ours, name))
-    if hasattr(peer, "precisions_cholesky_"):
-        peer.precisions_cholesky_ = ours.precisions_cholesky_
-    return sample.X, ours, peer
+class Fitted:
+    """The rows, and each library's estimator with the same fitted parameters."""
+
+    def __init__(self, kind: Any, sample: Sample) -> None:
+        self.kind, self.X, self.k = kind, sample.X, sample.k
+
+    @cached_property
+    def ours(self) -> Any:
+        """Veche's, after a few steps."""
+        return getattr(estimators, self.kind.__name__)(self.k, max_iter=3, tol=0).fit(self.X)
+
+    @cached_property
+    def theirs(self) -> Any:
+        """The peer's, fitted by the process that is timed, as OpenMP hangs after a fork."""
+        peer = self.kind(self.k, max_iter=1, random_state=0).fit(self.X)
+        for name in vars(peer).keys() & PARAMETERS:
+            setattr(peer, name, getattr(self.ours, name))
+        return peer
 
 
-def call(position: int, method: str, given: tuple[Any, ...]) -> Any:
-    """Call a method of one of the fitted estimators on the rows."""
-    return getattr(given[position], method)(given[0])
+def call(library: str, method: str, fitted: Fitted) -> Any:
+    """Call a method of one of the estimators on the rows."""
+    return getattr(getattr(fitted, library), method)(fitted.X)
 
 
 def cases() -> Iterator[Case]:
@@ -60,7 +65,7 @@ def cases() -> Iterator[Case]:
             yield Case(
                 f"{name}.{method}",
                 rows,
-                partial(call, 1, method),
-                {"scikit-learn": partial(call, 2, method)},
-                prepare=partial(fitted_alike, theirs),
+                partial(call, "ours", method),
+                {"scikit-learn": partial(call, "theirs", method)},
+                prepare=partial(Fitted, theirs),
             )
