@@ -9,6 +9,7 @@ from sklearn.datasets import load_iris
 
 from support import blobs, column
 from veche import Partition, cluster
+from veche.cluster import fuzzy_cmeans
 from veche.validity import fuzzy_silhouette, kwon, tang_sun_sun, xie_beni
 
 INDICES = [xie_beni, kwon, tang_sun_sun, fuzzy_silhouette]

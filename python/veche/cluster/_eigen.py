@@ -92,8 +92,8 @@ def _by_factoring(matrix: Any, count: int, rng: np.random.Generator) -> Eigenpai
     n = matrix.shape[0]
     laplacian = (1 + _SHIFT) * eye_array(n, format="csr") - matrix
     # The factors are too thin for SuperLU's blocks to pay, and it solves faster transposed.
-    symmetric = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True, "Equil": False}}
-    factors = splu(laplacian.T, "MMD_AT_PLUS_A", panel_size=2, relax=1, **symmetric)
+    options = {"SymmetricMode": True, "Equil": False}
+    factors = splu(laplacian.T, "MMD_AT_PLUS_A", 0, relax=1, panel_size=2, options=options)
     solve = partial(factors.solve, trans="T")
     inverses, vectors = _iterate(solve, n, count, rng, tol=_TOLERANCE, ncv=2 * count + 12)
     return 1 + _SHIFT - 1 / inverses, vectors

@@ -47,9 +47,9 @@ def index(
 
 
 def coded(labels: Labels, noise: Noise, name: str = "labels", n: int | None = None) -> Integers:
-    """Return the labels as numbers below their count, with -1 for the rows that the noise rule leaves out."""
+    """Return the labels as numbers below n, with -1 for the rows that the noise rule omits."""
     as_choice(noise, "noise", _NOISE_RULES)
-    given = labels.labels if hasattr(labels, "n_clusters") else labels
+    given = getattr(labels, "labels", labels)
     if type(given) is np.ndarray and given.dtype.kind == "i" and given.shape == (n or given.size,):
         codes = np.ascontiguousarray(given, np.int64)
         if len(codes) and codes.view(np.uint64).max() < len(codes):  # as they usually are already
