@@ -38,6 +38,19 @@ typedef struct {
 
 VECHE_API veche_metric veche_default_metric(veche_metric_kind kind);
 
+typedef enum {
+    VECHE_OBJECT_ROWS = 0,  /* a row of features per object */
+    VECHE_OBJECT_CONDENSED, /* one row of n (n - 1) / 2 distances, in the order of veche_pdist */
+    VECHE_OBJECT_SQUARE     /* n x n distances: symmetric with a zero diagonal, up to rounding */
+} veche_object_form;
+
+/* The input of methods that need only distances. Those must be finite and not negative. */
+typedef struct {
+    veche_matrix values;
+    veche_object_form form;
+    const veche_metric *metric; /* between rows; NULL is Euclidean */
+} veche_objects;
+
 /* The n (n - 1) / 2 distances between the rows of x, in the order (0, 1), (0, 2), ..., (1, 2), ...
  * `out` has x's dtype. Under a metric with gaps, rows that share no column are at distance NaN. */
 VECHE_API veche_status veche_pdist(veche_context *context, const veche_matrix *x,

@@ -9,19 +9,6 @@
 
 #include "distance.h"
 
-typedef enum {
-    VECHE_OBJECT_ROWS = 0,  /* a row of features per object */
-    VECHE_OBJECT_CONDENSED, /* one row of n (n - 1) / 2 distances, in the order of veche_pdist */
-    VECHE_OBJECT_SQUARE     /* n x n distances: symmetric with a zero diagonal, up to rounding */
-} veche_object_form;
-
-/* What a hierarchy is built on. Distances must be finite and not negative. */
-typedef struct {
-    veche_matrix values;
-    veche_object_form form;
-    const veche_metric *metric; /* between rows; NULL is Euclidean */
-} veche_objects;
-
 /* Centroid, median and Ward take distances to be Euclidean, and refuse rows under other metrics. */
 typedef enum {
     VECHE_LINKAGE_SINGLE = 0,

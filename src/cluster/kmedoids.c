@@ -12,7 +12,7 @@
 #include "core/memory.h"
 #include "core/sort.h"
 #include "distance/nearest.h"
-#include "hierarchy/source.h"
+#include "distance/source.h"
 
 enum { DRAWS_PER_MEDOID = 8, SHORTLIST_DIVISOR = 32 };
 

@@ -3,7 +3,7 @@
 #define VECHE_HIERARCHY_AGGLOMERATE_H
 
 #include "hierarchy/merge.h"
-#include "hierarchy/source.h"
+#include "hierarchy/triangle.h"
 
 /* Writes the n - 1 merges in their final order. */
 bool veche_agglomerate(veche_call *call, const veche_triangle *triangle,

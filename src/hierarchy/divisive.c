@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "core/memory.h"
-#include "hierarchy/source.h"
 #include "hierarchy/tree.h"
+#include "hierarchy/triangle.h"
 
 /* A sum that has shrunk by this factor through subtraction is added up afresh. */
 static const double MOST_CANCELLATION = 1024;

@@ -7,7 +7,7 @@
 #define VECHE_HIERARCHY_FOREST_H
 
 #include "hierarchy/merge.h"
-#include "hierarchy/source.h"
+#include "hierarchy/triangle.h"
 #include "hierarchy/update.h"
 
 typedef struct {

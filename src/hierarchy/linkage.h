@@ -3,7 +3,7 @@
 #define VECHE_HIERARCHY_LINKAGE_H
 
 #include "hierarchy/merge.h"
-#include "hierarchy/source.h"
+#include "hierarchy/triangle.h"
 
 /* Writes the n - 1 merges in their final order, for n > 1 and sound options. Those of single
  * linkage are the edges of a minimum spanning tree. */

@@ -9,14 +9,13 @@ sources += files(
   'ordering.c',
   'plain_rows.c',
   'scan.c',
-  'source.c',
   'spanning_tree.c',
   'stepwise.c',
   'sweep.c',
   'tree.c',
+  'triangle.c',
   'ward.c',
 )
-kernels += files('source_kernels.c')
 kernels_float64 += files(
   'center_kernels.c',
   'few_kernels.c',

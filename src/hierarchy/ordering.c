@@ -11,8 +11,8 @@
 #include <math.h>
 
 #include "core/memory.h"
-#include "hierarchy/source.h"
 #include "hierarchy/tree.h"
+#include "hierarchy/triangle.h"
 
 enum { PIECE_ROWS = 64, PIECE_COLS = 128, MIRROR_ROWS = 16 };
 

@@ -1,6 +1,6 @@
 from veche._typing import Floats, Integers, Progress
 from veche.distance._metric import Metric
-from veche.hierarchy._objects import Objects
+from veche.distance._objects import Objects
 
 def linkage(
     objects: Objects,

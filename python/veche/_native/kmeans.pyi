@@ -1,6 +1,6 @@
 from veche._typing import Integers, Progress, Reals
 from veche.cluster._centers import Fit
-from veche.hierarchy._objects import Objects
+from veche.distance._objects import Objects
 
 def kmeans(X: Reals, kind: int, fit: Fit, n_threads: int | None, progress: Progress) -> None: ...
 def nearest_center(

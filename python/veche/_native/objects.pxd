@@ -2,7 +2,7 @@ from veche._native.core cimport matrix, veche_matrix
 from veche._native.metric cimport MetricView, veche_metric, view_metric
 
 
-cdef extern from "veche/hierarchy.h" nogil:
+cdef extern from "veche/distance.h" nogil:
     ctypedef enum veche_object_form:
         VECHE_OBJECT_ROWS
         VECHE_OBJECT_CONDENSED

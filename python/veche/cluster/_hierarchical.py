@@ -13,8 +13,8 @@ from veche._warnings import warn
 from veche.cluster._nearest_row import NearestForeignRow, NearestRow
 from veche.cluster._partition import Model, Partition
 from veche.distance._metric import MetricLike
+from veche.distance._objects import Objects, as_objects
 from veche.hierarchy._build import link, method_code
-from veche.hierarchy._objects import Objects, as_objects
 from veche.hierarchy._tree import cut, cut_by_count
 
 if TYPE_CHECKING:

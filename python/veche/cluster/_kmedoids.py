@@ -13,7 +13,7 @@ from veche.cluster._centers import Fit
 from veche.cluster._nearest_row import NearestForeignRow, NearestRow
 from veche.cluster._partition import Model, Partition
 from veche.distance._metric import MetricLike
-from veche.hierarchy._objects import as_objects
+from veche.distance._objects import as_objects
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -11,7 +11,7 @@ from veche._native import hierarchy as native
 from veche._progress import as_callback, stage
 from veche._typing import Floats, Progress
 from veche.distance._metric import PLAIN, MetricLike, kernel_name
-from veche.hierarchy._objects import Objects, as_objects
+from veche.distance._objects import Objects, as_objects
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

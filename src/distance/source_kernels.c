@@ -1,6 +1,6 @@
 /* Checks the values of a distance matrix. */
 #include "core/vector.h"
-#include "hierarchy/source.h"
+#include "distance/source.h"
 
 enum { AHEAD = 4096 / sizeof(real) };
 

@@ -1,4 +1,4 @@
-"""What a hierarchy is built on: rows under a metric, or their distances."""
+"""The input of methods that need only distances: rows under a metric, or their distances."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ import numpy as np
 from veche._inputs import FLOAT64, as_reals
 from veche._typing import Reals
 from veche._warnings import warn
-from veche.distance import pdist
 from veche.distance._metric import Metric, MetricLike, kernel_name, prepare
+from veche.distance._pairwise import pdist
 
 ROWS, CONDENSED, SQUARE = range(3)  # veche_object_form
 

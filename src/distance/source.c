@@ -1,23 +1,14 @@
-#include "hierarchy/source.h"
+#include "distance/source.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "core/memory.h"
-#include "hierarchy/scan.h"
 
-enum {
-    MEASURE_GRAIN = 1 << 16,
-    COPY_BYTES = 4 << 20, /* threads that fault in the same huge page clear it twice */
-    MIRROR_BLOCK = 64
-};
+enum { MEASURE_GRAIN = 1 << 16, MIRROR_BLOCK = 64 };
 
 /* The share of the largest distance that rounding may explain, in float32 too. */
 static const double ROUNDING = 1e-6;
-
-static const char REMEDY[] = "single, Ward, centroid and median linkage of rows need no matrix";
 
 typedef struct {
     const veche_matrix *values;
@@ -43,20 +34,17 @@ static void measure_chunk(void *argument, veche_chunk chunk) {
                                     ->largest(job->values->data, chunk.begin, chunk.end);
 }
 
-static bool measure(veche_call *call, const veche_matrix *values, double *largest) {
+bool veche_largest_distance(veche_call *call, const veche_matrix *values, double *largest) {
     const veche_loop loop = {values->rows * values->cols, MEASURE_GRAIN, 0.1, 0};
     return greatest_result(call, loop, measure_chunk, values, largest);
-}
-
-static int64_t row_offset(const veche_source *source, int64_t i) {
-    return source->form == VECHE_OBJECT_SQUARE ? i * source->n : veche_condensed_row(source->n, i);
 }
 
 static bool refuse_distance(veche_call *call, const veche_source *source) {
     const veche_matrix *given = &source->distances;
     for (int64_t i = 0; i < source->n && veche_poll(call, 0); i++)
         for (int64_t j = source->form == VECHE_OBJECT_SQUARE ? 0 : i + 1; j < source->n; j++) {
-            const double value = veche_get(given->data, given->dtype, row_offset(source, i) + j);
+            const double value =
+                veche_get(given->data, given->dtype, veche_row_offset(source, i) + j);
             if (!(value >= 0 && isfinite(value)))
                 return veche_invalid(call,
                                      "the distance between objects %" PRId64 " and %" PRId64
@@ -139,83 +127,9 @@ bool veche_open_source(veche_call *call, const veche_objects *objects, veche_sou
     if (objects->form == VECHE_OBJECT_ROWS)
         return open_rows(call, objects, source);
     if (!count_objects(call, &objects->values, source) ||
-        !measure(call, &objects->values, &source->largest))
+        !veche_largest_distance(call, &objects->values, &source->largest))
         return false;
     if (isinf(source->largest))
         return refuse_distance(call, source);
     return objects->form == VECHE_OBJECT_CONDENSED || check_symmetry(call, source);
-}
-
-static bool lay_out(veche_call *call, const veche_source *source, double *cells,
-                    veche_triangle *triangle) {
-    int64_t *offset = veche_alloc(call, source->n, sizeof *offset);
-    for (int64_t i = 0; offset && i < source->n; i++)
-        offset[i] = row_offset(source, i);
-    *triangle = (veche_triangle){source->n, cells, offset, source->largest};
-    return offset != NULL;
-}
-
-/* Lays a triangle over a condensed matrix. Fails if a distance has overflowed. */
-static bool adopt_triangle(veche_call *call, double *condensed, int64_t n,
-                           veche_triangle *triangle) {
-    const veche_matrix values = {condensed, 1, veche_pair_count(n), VECHE_FLOAT64};
-    veche_source source = {n, VECHE_OBJECT_CONDENSED, .distances = values};
-    if (!measure(call, &values, &source.largest))
-        return false;
-    if (isinf(source.largest))
-        return veche_invalid(call, "a distance between rows is infinite; rescale X");
-    return lay_out(call, &source, condensed, triangle);
-}
-
-double veche_triangle_scale(const veche_triangle *triangle, bool squares) {
-    const int highest = squares ? 300 : 700;
-    const int exponent = triangle->largest > 0 ? ilogb(triangle->largest) : 0;
-    if (exponent >= -highest && exponent <= highest)
-        return 1;
-    return ldexp(1, (int)veche_min(highest - exponent, DBL_MAX_EXP - 1));
-}
-
-typedef struct {
-    const veche_source *from;
-    const veche_triangle *to;
-} copy_job;
-
-static void copy_chunk(void *argument, veche_chunk chunk) {
-    const copy_job *job = argument;
-    const veche_matrix *given = &job->from->distances;
-    for (int64_t i = chunk.begin; i < chunk.end; i++) {
-        const int64_t first = row_offset(job->from, i) + i + 1, count = job->to->n - i - 1;
-        double *to = veche_later(job->to, i);
-        if (given->dtype == VECHE_FLOAT64)
-            memcpy(to, (const double *)given->data + first, (size_t)count * sizeof *to);
-        else
-            for (int64_t j = 0; j < count; j++)
-                to[j] = ((const float *)given->data)[first + j];
-    }
-}
-
-bool veche_copy_triangle(veche_call *call, const veche_source *source, veche_triangle *triangle) {
-    const int64_t n = source->n;
-    if (!veche_fits(call, (double)veche_pair_count(n) * sizeof(double), REMEDY))
-        return false;
-    double *cells = veche_alloc(call, veche_pair_count(n), sizeof *cells);
-    if (source->form == VECHE_OBJECT_ROWS) {
-        const veche_space *space = &source->space;
-        veche_strips packed;
-        return veche_pack(call, &space->targets, NULL, n, &packed) &&
-               veche_store_tiles(
-                   call, (veche_pairs){&space->formula, &space->targets, &packed, true}, cells) &&
-               adopt_triangle(call, cells, n, triangle);
-    }
-    const veche_source layout = {n, VECHE_OBJECT_CONDENSED, .largest = source->largest};
-    const veche_loop loop = {n - 1, n > VECHE_CACHED_ROWS ? COPY_BYTES / (4 * n) + 1 : n,
-                             0.2 * (double)n, 0};
-    return lay_out(call, &layout, cells, triangle) &&
-           veche_parallel(call, loop, copy_chunk, &(copy_job){source, triangle});
-}
-
-bool veche_view_triangle(veche_call *call, const veche_source *source, veche_triangle *triangle) {
-    if (source->form == VECHE_OBJECT_ROWS || source->distances.dtype != VECHE_FLOAT64)
-        return veche_copy_triangle(call, source, triangle);
-    return lay_out(call, source, (double *)source->distances.data, triangle);
 }
