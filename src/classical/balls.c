@@ -42,20 +42,25 @@ static double lesser(double a, double b) {
 
 static int64_t list_members(const cover *s, int64_t group) {
     int64_t size = 0;
-    for (int64_t i = 0; i < s->n; i++)
-        if (s->labels[i] == group)
-            s->members[size++] = i;
+    for (int64_t i = 0; i < s->n; i++) {
+        s->members[size] = i;
+        size += s->labels[i] == group;
+    }
     return size;
 }
 
 static void fit_ball(const cover *s, int64_t group) {
     const int64_t size = list_members(s, group);
     s->radii[group] = INFINITY;
+    double *reaches = memset(s->kept, 0, (size_t)size * sizeof *reaches);
     for (int64_t u = 0; u < size; u++) {
         const int64_t row = s->members[u];
-        double reach = 0;
-        for (int64_t v = 0; v < size; v++)
-            reach = greater(reach, s->distances[row * s->n + s->members[v]]);
+        double reach = reaches[u];
+        for (int64_t v = u + 1; v < size; v++) {
+            const double distance = s->distances[row * s->n + s->members[v]];
+            reach = greater(reach, distance);
+            reaches[v] = greater(reaches[v], distance);
+        }
         s->reach[row] = reach;
         if (reach < s->radii[group]) {
             s->radii[group] = reach;

@@ -36,10 +36,9 @@ typedef struct {
 
 typedef struct {
     veche_call *call;
-    veche_matrix x;
+    veche_matrix x; /* in the order of the widest column, as are the labels */
     const double *data;
-    int64_t axis, *sorted; /* the widest column, and all rows in its order */
-    int64_t *starts;       /* all rows, in the order in which they are offered as starts */
+    int64_t axis, *sorted; /* that column, and where each row was */
     veche_random random;
     outcome now, best;
 
@@ -57,15 +56,16 @@ veche_forel_options veche_default_forel_options(int64_t n_clusters) {
     return (veche_forel_options){.n_clusters = n_clusters, .radius = -1, .n_init = 3};
 }
 
-/* Drops the taken rows from the pool. */
-static bool repack(forel *f, const int64_t *rows, int64_t count) {
-    f->n_free = 0;
+/* Keeps those of the pool's first `count` rows that are free. */
+static bool repack(forel *f, int64_t count) {
+    int64_t n_free = 0;
     for (int64_t i = 0; i < count; i++) {
-        f->pool[f->n_free] = rows[i];
-        f->n_free += f->now.labels[rows[i]] < 0;
+        const int64_t row = f->pool[n_free] = f->pool[i];
+        n_free += f->now.labels[row] < 0;
     }
+    f->n_free = n_free;
     veche_free(f->call, f->packed.data);
-    return veche_pack_exactly(f->call, &f->x, f->pool, f->n_free, &f->packed);
+    return veche_pack_exactly(f->call, &f->x, f->pool, n_free, &f->packed);
 }
 
 /* The first row of the pool that is not below the ball or, if `past`, that is above it. */
@@ -142,25 +142,28 @@ static void take_ball(forel *f) {
     f->now.n_clusters++;
 }
 
-/* One pass in a new random order. It gives up, with rows still free, at most + 1 clusters. */
+/* One pass from random starts. It gives up, with rows still free, at most + 1 clusters. */
 static bool run(forel *f, double radius, int64_t most) {
     const int64_t n = f->x.rows, d = f->x.cols;
     f->now = (outcome){f->now.labels, f->now.centers, .radius = radius};
     memset(f->now.labels, -1, (size_t)n * sizeof *f->now.labels);
-    if (!veche_poll(f->call, 0) || !repack(f, f->sorted, n))
+    for (int64_t i = 0; i < n; i++)
+        f->pool[i] = i;
+    if (!veche_poll(f->call, 0) || !repack(f, n))
         return false;
-    veche_random_sample(&f->random, f->starts, n, n);
-    for (int64_t next = 0; f->n_free > 0;) {
+    while (f->n_free > 0) {
         if (f->now.n_clusters == most) {
             f->now.n_clusters++;
             break;
         }
-        if (f->n_free < f->packed.rows / 2 && !repack(f, f->pool, f->packed.rows))
+        if (f->n_free < f->packed.rows / 2 && !repack(f, f->packed.rows))
             return false;
-        while (f->now.labels[f->starts[next]] >= 0)
-            next++;
+        int64_t start;
+        do /* about half of the pool is free, at the least */
+            start = f->pool[veche_random_below(&f->random, f->packed.rows)];
+        while (f->now.labels[start] >= 0);
         f->center = f->now.centers + f->now.n_clusters * d;
-        if (!settle(f, f->data + f->starts[next] * d))
+        if (!settle(f, f->data + start * d))
             return false;
         take_ball(f);
     }
@@ -240,7 +243,6 @@ static bool prepare(forel *f, double *widest) {
     const veche_column *columns = veche_summarize_columns(f->call, &f->x);
     double *keys = veche_alloc(f->call, n, sizeof *keys);
     f->sorted = veche_alloc(f->call, n, sizeof *f->sorted);
-    f->starts = veche_alloc(f->call, n, sizeof *f->starts);
     f->pool = veche_alloc(f->call, n, sizeof *f->pool);
     f->sum = veche_alloc(f->call, d, sizeof *f->sum);
     f->inside = veche_alloc(f->call, n, sizeof *f->inside);
@@ -255,15 +257,18 @@ static bool prepare(forel *f, double *widest) {
         f->sum[j] = columns[j].mean;
         f->axis = columns[j].deviation > columns[f->axis].deviation ? j : f->axis;
     }
-    f->data = f->x.data;
     double farthest = 0;
     for (int64_t i = 0; i < n; i++) {
-        farthest = fmax(farthest, veche_squared_gap(f->data + i * d, f->sum, d));
-        keys[i] = f->data[i * d + f->axis];
-        f->starts[i] = i;
+        farthest = fmax(farthest, veche_squared_gap(veche_row(&f->x, i), f->sum, d));
+        keys[i] = veche_at(&f->x, i, f->axis);
     }
     *widest = 2 * sqrt(farthest) * (1 + FLT_EPSILON);
-    return veche_argsort(f->call, keys, n, f->sorted);
+    const veche_matrix unsorted = f->x;
+    if (!veche_argsort(f->call, keys, n, f->sorted) ||
+        !veche_take_rows(f->call, &unsorted, f->sorted, n, &f->x))
+        return false;
+    f->data = f->x.data;
+    return true;
 }
 
 static bool fit(veche_call *call, const veche_matrix *x, const veche_forel_options *options,
@@ -290,7 +295,8 @@ static bool fit(veche_call *call, const veche_matrix *x, const veche_forel_optio
         return false;
 
     const outcome best = f.best;
-    memcpy(labels, best.labels, (size_t)x->rows * sizeof *labels);
+    for (int64_t i = 0; i < x->rows; i++)
+        labels[f.sorted[i]] = best.labels[i];
     veche_renumber(labels, x->rows, best.n_clusters, f.pool);
     for (int64_t c = 0, d = x->cols; centers && c < best.n_clusters; c++)
         for (int64_t j = 0; j < d; j++)

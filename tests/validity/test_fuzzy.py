@@ -9,7 +9,6 @@ from sklearn.datasets import load_iris
 
 from support import blobs, column
 from veche import Partition, cluster
-from veche.cluster import fuzzy_cmeans
 from veche.validity import fuzzy_silhouette, kwon, tang_sun_sun, xie_beni
 
 INDICES = [xie_beni, kwon, tang_sun_sun, fuzzy_silhouette]
@@ -101,7 +100,7 @@ def test_the_example_reproduces_sedykh_and_makarov():
 def test_gaps_are_left_out_as_in_the_fit():
     X = np.random.default_rng(0).normal(size=(700, 3))
     X[::3, 1] = X[5] = np.nan
-    fit = fuzzy_cmeans(X, 3, 1.5)
+    fit = cluster.fuzzy_cmeans(X, 3, 1.5)
     gap = pdist(fit.centers, "sqeuclidean").min()
     assert xie_beni(X, fit) == pytest.approx(fit.objective / 699 / gap)
     from_middle = np.sum((fit.centers - np.nanmean(X, axis=0)) ** 2) / 3

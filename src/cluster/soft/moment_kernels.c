@@ -14,6 +14,25 @@ typedef struct {
     double *moments;
 } moment_job;
 
+/* The sum of each of a tile's vectors. Folding pairs of them together takes half the shuffles. */
+INLINE void sum_tile(int n_lines, vec tile[][TILE], double sums[][TILE]) {
+    UNROLL
+    for (int first = 0; first < n_lines * TILE; first += LANES) {
+        vec parts[LANES];
+        UNROLL
+        for (int i = 0, at = first; i < LANES; i++, at++)
+            parts[i] = at < n_lines * TILE ? tile[at / TILE][at % TILE] : vec_splat(0);
+        UNROLL
+        for (int round = 1; round <= __builtin_ctz(LANES); round++) {
+            UNROLL
+            for (int i = 0, half = LANES >> round; i < half; i++)
+                parts[i] = vec_interleave(parts[i], parts[i + half], 0) +
+                           vec_interleave(parts[i], parts[i + half], LANES / 2);
+        }
+        vec_store_up_to((double *)sums + first, parts[0], n_lines * TILE - first);
+    }
+}
+
 INLINE void axis_moment_tile(moment_job job, int64_t cluster, int n_clusters, int64_t first,
                              int count, veche_moment_order order, bool gaps) {
     const int64_t d = job.panel->d;
@@ -39,16 +58,20 @@ INLINE void axis_moment_tile(moment_job job, int64_t cluster, int n_clusters, in
             }
         }
     }
+    double all_present[PAIR][TILE], all_sums[PAIR][TILE], all_squares[PAIR][TILE];
+    sum_tile(n_clusters, present, all_present);
+    sum_tile(n_clusters, sums, all_sums);
+    sum_tile(n_clusters, squares, all_squares);
     UNROLL
     for (int c = 0; c < n_clusters; c++) {
         const veche_moments to = veche_moments_of(job.moments, order, d, cluster + c);
         UNROLL
         for (int j = 0; j < count; j++) {
-            to.sums[first + j] += vec_sum(sums[c][j]);
+            to.sums[first + j] += all_sums[c][j];
             if (gaps)
-                to.present[first + j] += vec_sum(present[c][j]);
+                to.present[first + j] += all_present[c][j];
             if (order == VECHE_VARIANCES)
-                to.squares[first + j] += vec_sum(squares[c][j]);
+                to.squares[first + j] += all_squares[c][j];
         }
     }
 }
@@ -87,12 +110,14 @@ INLINE void product_tile(const double *columns, int64_t n_rows, int64_t d, int64
                                   vec_load(columns + (left + j) * ROWS + row);
         }
     }
+    double totals[TILE][TILE];
+    sum_tile(TILE, sums, totals);
     UNROLL
     for (int i = 0; i < TILE; i++) {
         UNROLL
         for (int j = 0; j < TILE; j++)
             if ((!diagonal || j <= i) && top + i < d)
-                products[(top + i) * d + left + j] += vec_sum(sums[i][j]);
+                products[(top + i) * d + left + j] += totals[i][j];
     }
 }
 

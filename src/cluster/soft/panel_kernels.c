@@ -59,7 +59,9 @@ INLINE void axis_distances(const veche_panel *panel, const veche_geometry *geome
         int64_t c = 0;
         for (; c + TILE <= geometry->k; c += TILE)
             distance_tile(panel, geometry, row, c, TILE, scaled, gaps, table);
-        for (; c < geometry->k; c++)
+        for (; c + 2 <= geometry->k; c += 2)
+            distance_tile(panel, geometry, row, c, 2, scaled, gaps, table);
+        if (c < geometry->k)
             distance_tile(panel, geometry, row, c, 1, scaled, gaps, table);
     }
 }

@@ -11,68 +11,66 @@
 #include "core/random.h"
 #include "core/sort.h"
 
-enum { MOST_SAMPLED = 2000 };
+enum { MOST_SAMPLED = 2000, BAND = 6 /* rows whose distances are computed together */ };
 
 static const double OFFSET = 1e-8; /* added to each distance */
 
 /* The density start. */
 
 typedef struct {
-    int64_t size, d;
-    double *columns, *weights; /* d x size, and size */
+    veche_matrix sample;
+    veche_strips packed;
+    double *weights;
     int64_t neighbor;
     double radius;
     double *per_row;
 } density_job;
 
-static void squared_distances(const density_job *job, int64_t from, double *restrict squares) {
-    memset(squares, 0, (size_t)job->size * sizeof *squares);
-    for (int64_t j = 0; j < job->d; j++) {
-        const double *column = job->columns + j * job->size, origin = column[from];
-#pragma omp simd
-        for (int64_t i = 0; i < job->size; i++)
-            squares[i] += (column[i] - origin) * (column[i] - origin);
-    }
+/* From the sample's rows in a range to all of them. */
+static double *squared_distances(const density_job *job, int64_t begin, int64_t end,
+                                 double *squares) {
+    const int64_t size = job->sample.rows;
+    veche_distance_block(&(veche_formula){.fold = VECHE_FOLD_SQUARES}, &job->sample, &job->packed,
+                         &(veche_block){begin, end, 0, size, squares, size, false});
+    return squares;
 }
 
 static void find_reaches(void *argument, veche_chunk chunk) {
     const density_job *job = argument;
-    for (int64_t row = chunk.begin; row < chunk.end; row++) {
-        squared_distances(job, row, chunk.scratch);
-        job->per_row[row] = sqrt(veche_select(chunk.scratch, job->size, job->neighbor));
-    }
+    double *squares = squared_distances(job, chunk.begin, chunk.end, chunk.scratch);
+    for (int64_t row = chunk.begin; row < chunk.end; row++, squares += job->sample.rows)
+        job->per_row[row] = sqrt(veche_select(squares, job->sample.rows, job->neighbor));
 }
 
 static void find_densities(void *argument, veche_chunk chunk) {
-    const density_job *job = argument;
-    double *squares = chunk.scratch;
-    for (int64_t row = chunk.begin; row < chunk.end; row++) {
-        squared_distances(job, row, squares);
+    const density_job job = *(const density_job *)argument;
+    const double *squares = squared_distances(&job, chunk.begin, chunk.end, chunk.scratch);
+    for (int64_t row = chunk.begin; row < chunk.end; row++, squares += job.sample.rows) {
         double density = 0;
 #pragma omp simd reduction(+ : density)
-        for (int64_t i = 0; i < job->size; i++)
-            density += (squares[i] <= job->radius * job->radius) * job->weights[i];
-        job->per_row[row] = density;
+        for (int64_t i = 0; i < job.sample.rows; i++) {
+            const double weight = job.weights[i];
+            density += squares[i] <= job.radius * job.radius ? weight : 0;
+        }
+        job.per_row[row] = density;
     }
 }
 
-static bool take_sample(veche_call *call, const veche_fit *fit, density_job *job) {
+static bool take_sample(veche_call *call, const veche_fit *fit, int64_t size, density_job *job) {
     const veche_rows *rows = &fit->rows;
-    job->columns = veche_alloc(call, job->size * job->d, sizeof(double));
-    job->weights = veche_alloc(call, job->size, sizeof(double));
-    double *buffer = veche_alloc(call, job->d, sizeof *buffer);
-    if (!buffer)
+    double *sample = veche_alloc(call, size * rows->cols, sizeof *sample);
+    job->sample = (veche_matrix){sample, size, rows->cols, VECHE_FLOAT64};
+    job->weights = veche_alloc(call, size, sizeof(double));
+    if (!job->weights)
         return false;
     veche_random random = veche_random_stream(fit->options.seed, UINT64_MAX);
-    for (int64_t i = 0; i < job->size; i++) { /* one row from each of `size` equal runs */
-        const int64_t first = i * rows->count / job->size, next = (i + 1) * rows->count / job->size;
+    for (int64_t i = 0; i < size; i++) { /* one row from each of `size` equal runs */
+        const int64_t first = i * rows->count / size, next = (i + 1) * rows->count / size;
         const int64_t row = first + veche_random_below(&random, next - first);
-        const double *z = veche_read_row(rows, row, buffer);
-        for (int64_t j = 0; j < job->d; j++)
-            job->columns[j * job->size + i] = z[j];
+        veche_transform_row(rows, row, sample + i * rows->cols);
         job->weights[i] = veche_row_weight(rows, row);
     }
-    return true;
+    return veche_pack(call, &job->sample, NULL, size, &job->packed);
 }
 
 /* The densest row, and then each time the row of greatest density x distance from those taken.
@@ -80,13 +78,14 @@ static bool take_sample(veche_call *call, const veche_fit *fit, density_job *job
 static bool start_by_density(veche_call *call, const veche_soft *soft) {
     const int64_t k = soft->fit.k, d = soft->fit.rows.cols;
     const int64_t size = veche_min(soft->fit.rows.count, MOST_SAMPLED);
-    density_job job = {size, d, .neighbor = veche_min(veche_max(size / (2 * k), 1), size - 1),
+    density_job job = {.neighbor = veche_min(veche_max(size / (2 * k), 1), size - 1),
                        .per_row = veche_alloc(call, size, sizeof(double))};
     double *nearest = veche_alloc(call, 2 * size, sizeof *nearest);
     double *centers = veche_alloc(call, k * d, sizeof *centers);
-    veche_loop loop = veche_loop_of(size, (double)size * (2 + 0.2 * (double)d));
-    loop.scratch_size = size * (int64_t)sizeof(double);
-    if (!take_sample(call, &soft->fit, &job) || !veche_parallel(call, loop, find_reaches, &job))
+    const veche_loop loop = {size, BAND, (double)size * (2 + 0.03 * (double)d),
+                             BAND * size * (int64_t)sizeof(double)};
+    if (!take_sample(call, &soft->fit, size, &job) ||
+        !veche_parallel(call, loop, find_reaches, &job))
         return false;
     for (int64_t i = 0; i < size; i++) {
         job.radius += job.per_row[i] / (double)size;
@@ -100,9 +99,8 @@ static bool start_by_density(veche_call *call, const veche_soft *soft) {
             best = job.per_row[i] * nearest[i] > job.per_row[best] * nearest[best] ? i : best;
         if (nearest[best] == 0 || !veche_poll(call, 0))
             return call->status == VECHE_OK;
-        for (int64_t j = 0; j < d; j++)
-            centers[c * d + j] = job.columns[j * size + best];
-        squared_distances(&job, best, nearest + size);
+        memcpy(centers + c * d, veche_row(&job.sample, best), (size_t)d * sizeof *centers);
+        squared_distances(&job, best, best + 1, nearest + size);
         for (int64_t i = 0; i < size; i++)
             nearest[i] = fmin(sqrt(nearest[size + i]), c == 0 ? INFINITY : nearest[i]);
     }
