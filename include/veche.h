@@ -3,6 +3,7 @@
 #define VECHE_H
 
 #include "veche/assignment.h"
+#include "veche/blocks.h"
 #include "veche/classical.h"
 #include "veche/cluster.h"
 #include "veche/cluster_distance.h"

@@ -15,6 +15,7 @@ subdir('exact')
 subdir('validity')
 subdir('committee')
 subdir('identify')
+subdir('blocks')
 
 core_args = [
   '-D_GNU_SOURCE',

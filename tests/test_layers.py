@@ -27,7 +27,7 @@ C_LAYERS = """
     distance identify
     hierarchy validity recognize
     cluster
-    classical committee
+    classical committee blocks
     exact
 """
 

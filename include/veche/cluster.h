@@ -2,6 +2,7 @@
 #ifndef VECHE_CLUSTER_H
 #define VECHE_CLUSTER_H
 
+#include "blocks.h"
 #include "distance.h"
 
 typedef struct {
@@ -12,6 +13,11 @@ typedef struct {
     double tol;                  /* each method says what it bounds; 0 stops only at no change */
     const double *sample_weight; /* one per row, or NULL; a row of weight 0 is only labeled */
     uint64_t seed;
+    /* NULL, or the whole table, for Euclidean veche_kmeans, veche_fuzzy_cmeans and
+     * veche_gaussian_mixture. Their x is then a sample of its rows, from which the starts are
+     * chosen. The weights and labels are the sample's, and all other results are the whole table's.
+     */
+    const veche_blocks *blocks;
 } veche_fit_options;
 
 /* One start, 300 steps and a tolerance of 1e-4. */
@@ -29,6 +35,7 @@ typedef struct {
     double objective;   /* of these labels and centers; lower is better */
     int64_t n_iter;
     bool converged;
+    int64_t *sizes; /* with blocks: room for options.n_clusters counts of rows, or NULL */
 } veche_fit_result;
 
 /* Lloyd's algorithm. The metric says what is minimized:

@@ -6,6 +6,7 @@
 #ifndef VECHE_IDENTIFY_H
 #define VECHE_IDENTIFY_H
 
+#include "blocks.h"
 #include "least_squares.h"
 
 /* In cluster c, output o is the sum over the terms t of coef[c][t][o] times the product over the
@@ -40,6 +41,14 @@ VECHE_API veche_status veche_polynomials_fit(veche_context *context, const veche
                                              const double *weights, double ridge,
                                              const veche_polynomials *model,
                                              const veche_polynomial_report *report);
+
+/* The same for a table in blocks, which have y and labels, and float64 in x. It asks twice for each
+ * cluster. It takes no weights, and leaves out the step that refines an ill-conditioned solution.
+ */
+VECHE_API veche_status veche_polynomials_fit_blocks(veche_context *context,
+                                                    const veche_blocks *blocks, double ridge,
+                                                    const veche_polynomials *model,
+                                                    const veche_polynomial_report *report);
 
 /* Fills x->rows x n_outputs values. A row labeled -1 gets NaN. */
 VECHE_API veche_status veche_polynomials_predict(veche_context *context,

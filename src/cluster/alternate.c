@@ -4,9 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "cluster/blocks.h"
 #include "cluster/seeding.h"
 #include "core/labels.h"
 #include "core/memory.h"
+#include "core/sort.h"
 
 enum { WANTED_BLOCKS = 64, PARTIAL_BYTES = 8 << 20, FEWEST_AT_ONCE = 8 };
 
@@ -18,13 +20,15 @@ veche_fit_options veche_default_fit_options(int64_t n_clusters) {
     return (veche_fit_options){.n_clusters = n_clusters, .n_init = 1, .max_iter = 300, .tol = 1e-4};
 }
 
-bool veche_check_fit(veche_call *call, const veche_fit_options *options,
-                     const veche_fit_result *result, int64_t n_rows) {
+static bool check_options(veche_call *call, const veche_fit_options *options,
+                          const veche_fit_result *result, int64_t n_rows, int flags) {
     if (!veche_check_pointer(call, options, "options") ||
         !veche_check_pointer(call, result, "result") ||
         !veche_check_pointer(call, result->labels, "labels") ||
         !veche_check_n_clusters(call, options->n_clusters, n_rows))
         return false;
+    if (options->blocks && !(flags & VECHE_ALLOW_BLOCKS))
+        return veche_invalid(call, "this fit needs all its rows in X; set blocks to NULL");
     if (options->n_clusters > INT32_MAX)
         return veche_invalid(call, "n_clusters must be below 2^31");
     if (options->n_init < 1 || options->max_iter < 1)
@@ -33,12 +37,20 @@ bool veche_check_fit(veche_call *call, const veche_fit_options *options,
            veche_invalid(call, "tol is %g; it must be at least 0", options->tol);
 }
 
+bool veche_check_fit(veche_call *call, const veche_fit_options *options,
+                     const veche_fit_result *result, int64_t n_rows) {
+    return check_options(call, options, result, n_rows, 0);
+}
+
 bool veche_open_fit(veche_call *call, const veche_matrix *x, const veche_fit_options *options,
                     veche_fit_result *result, int flags, veche_fit *fit) {
     veche_rows *rows = &fit->rows;
     veche_stage(call, 0, 0);
-    if (!veche_check_shape(call, x, "X", 0) || !veche_check_fit(call, options, result, x->rows) ||
-        !veche_view_rows(call, x, options->sample_weight, flags & VECHE_ALLOW_GAPS, rows))
+    if (!veche_check_shape(call, x, "X", 0) ||
+        !check_options(call, options, result, x->rows, flags) ||
+        !veche_view_rows(call, x, options->sample_weight,
+                         options->blocks ? 0 : flags & VECHE_ALLOW_GAPS, rows) ||
+        (options->blocks && !veche_survey_blocks(call, options->blocks, rows)))
         return false;
     const veche_matrix init = {options->init, options->n_clusters, x->cols, VECHE_FLOAT64};
     if (init.data && !veche_check_matrix(call, &init, "init", 0, NULL))
@@ -51,6 +63,7 @@ bool veche_open_fit(veche_call *call, const veche_matrix *x, const veche_fit_opt
         return false;
     fit->options = *options;
     fit->result = result;
+    fit->census = NULL;
     fit->k = options->n_clusters;
     if (!options->init)
         fit->k = veche_count_distinct(call, rows, fit->k);
@@ -103,6 +116,8 @@ static bool plan_sweep(veche_call *call, int64_t count, const veche_method *meth
 /* The blocks run in rounds, which bounds the memory of their statistics and changes no sum. */
 static bool sweep(veche_call *call, sweep_job job) {
     const veche_method *method = job.method;
+    if (method->gather)
+        return method->gather(call, method->state, job.total);
     const int64_t round = job.at_once * job.grain;
     memset(job.total, 0, (size_t)method->n_statistics * sizeof *job.total);
     for (; job.first_row < job.count; job.first_row += round) {
@@ -208,16 +223,31 @@ bool veche_alternate(veche_call *call, const veche_fit *fit, const veche_method 
     return true;
 }
 
-/* Sets number[c] for each cluster that is to stay, leaves -1 for the rest, and counts the first. */
-static int64_t number_clusters(const veche_fit *fit, bool drop_unused, int64_t *number) {
+/* Numbers the clusters that label a row by first appearance, leaves -1 for the rest, and counts the
+ * first. */
+static int64_t number_used(veche_call *call, const veche_fit *fit, int64_t *number) {
     int64_t count = 0;
     for (int64_t c = 0; c < fit->k; c++)
         number[c] = -1;
+    if (fit->census) {
+        int64_t *order = veche_alloc(call, fit->k, sizeof *order);
+        if (order && veche_argsort(call, fit->census + fit->k, fit->k, order))
+            for (; count < fit->k && fit->census[order[count]] > 0; count++)
+                number[order[count]] = count;
+        return count;
+    }
     for (int64_t i = 0; i < fit->rows.count && count < fit->k; i++) {
         const int64_t c = fit->result->labels[veche_source_row(&fit->rows, i)];
         if (number[c] < 0)
             number[c] = count++;
     }
+    return count;
+}
+
+/* Sets number[c] for each cluster that is to stay, leaves -1 for the rest, and counts the first. */
+static int64_t number_clusters(veche_call *call, const veche_fit *fit, bool drop_unused,
+                               int64_t *number) {
+    int64_t count = number_used(call, fit, number);
     if (fit->options.init)
         count = 0;
     for (int64_t c = 0; c < fit->k; c++)
@@ -247,7 +277,9 @@ bool veche_close_fit(veche_call *call, const veche_fit *fit, const veche_method 
     int64_t *number = veche_alloc(call, fit->k, sizeof *number);
     if (!number)
         return false;
-    result->n_clusters = number_clusters(fit, drop_unused, number);
+    result->n_clusters = number_clusters(call, fit, drop_unused, number);
+    if (call->status != VECHE_OK)
+        return false;
     memcpy(records, method->model, (size_t)fit->k * record_bytes);
     bool renumbered = false;
     for (int64_t c = 0; c < fit->k; c++) {
@@ -258,6 +290,8 @@ bool veche_close_fit(veche_call *call, const veche_fit *fit, const veche_method 
         memcpy(method->model + number[c] * method->width, record, record_bytes);
         if (result->starts)
             result->starts[number[c]] = c;
+        if (fit->census && result->sizes)
+            result->sizes[number[c]] = (int64_t)fit->census[c];
         for (int64_t j = 0; result->centers && j < rows->cols; j++) {
             const double scaled =
                 rows->factors ? record[j] / rows->factors[j] + rows->offsets[j] : record[j];

@@ -6,6 +6,8 @@
  *   1. calls veche_open_fit, and prepares the rows as its kernels want them (rows.h);
  *   2. calls veche_alternate, which leaves the best model of all the starts;
  *   3. labels every row by that model, and calls veche_close_fit.
+ *
+ * If the table is kept elsewhere, the same loop runs, and asks for the statistics (blocks.h).
  */
 #ifndef VECHE_CLUSTER_ALTERNATE_H
 #define VECHE_CLUSTER_ALTERNATE_H
@@ -18,6 +20,7 @@ typedef struct {
     veche_fit_options options;
     veche_fit_result *result;
     int64_t k; /* options.n_clusters; or without init, the distinct rows if they are fewer */
+    const double *census; /* with blocks: that of the final model, for veche_close_fit */
 } veche_fit;
 
 typedef struct {
@@ -39,6 +42,9 @@ typedef struct {
      * a multiple of VECHE_ROW_STEP. */
     void (*accumulate)(void *state, veche_chunk chunk, double *statistics);
 
+    /* NULL, or with blocks, a whole sweep in place of `accumulate`. */
+    bool (*gather)(veche_call *call, void *state, double *statistics);
+
     /* Improves the model. The loop stops once *change is at most tol; 0 says that nothing moved. */
     bool (*update)(veche_call *call, void *state, const double *statistics, double *change);
 
@@ -50,8 +56,8 @@ typedef struct {
 bool veche_check_fit(veche_call *call, const veche_fit_options *options,
                      const veche_fit_result *result, int64_t n_rows);
 
-/* A flag for veche_open_fit, beside VECHE_ALLOW_GAPS. */
-enum { VECHE_UNIT_ROWS = 4 };
+/* Flags for veche_open_fit, beside VECHE_ALLOW_GAPS. */
+enum { VECHE_UNIT_ROWS = 4, VECHE_ALLOW_BLOCKS = 8 };
 
 /* Checks the arguments and takes the rows, scaled if they are extreme. */
 bool veche_open_fit(veche_call *call, const veche_matrix *x, const veche_fit_options *options,

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "cluster/lloyd.h"
+#include "cluster/lloyd_blocks.h"
 #include "core/memory.h"
 #include "core/sort.h"
 
@@ -96,9 +97,9 @@ bool veche_fit_kmeans(veche_call *call, const veche_matrix *x, veche_metric_kind
     const bool cityblock = metric == VECHE_CITYBLOCK;
     veche_lloyd lloyd = {.spherical = metric == VECHE_COSINE};
     veche_fit fit;
-    if (!check_metric(call, metric) ||
-        !veche_open_fit(call, x, options, result,
-                        lloyd.spherical ? VECHE_UNIT_ROWS : VECHE_ALLOW_GAPS, &fit))
+    const int flags =
+        lloyd.spherical ? VECHE_UNIT_ROWS : VECHE_ALLOW_GAPS | (cityblock ? 0 : VECHE_ALLOW_BLOCKS);
+    if (!check_metric(call, metric) || !veche_open_fit(call, x, options, result, flags, &fit))
         return false;
     const veche_rows *rows = &fit.rows;
     lloyd.centers = veche_alloc(call, fit.k * rows->cols, sizeof *lloyd.centers);
@@ -111,12 +112,13 @@ bool veche_fit_kmeans(veche_call *call, const veche_matrix *x, veche_metric_kind
         !(cityblock ? veche_medians_method : veche_means_method)(call, &lloyd, &method) ||
         !veche_alternate(call, &fit, &method))
         return false;
-    const bool last_is_best = options->init || options->n_init == 1;
+    const bool labeled = !rows->blocks && (options->init || options->n_init == 1);
     veche_set_centers(&lloyd.assigner, lloyd.centers);
-    if (!write_labels(call, (label_job){&lloyd.assigner, last_is_best ? lloyd.labels : NULL, NULL,
+    if (!write_labels(call, (label_job){&lloyd.assigner, labeled ? lloyd.labels : NULL, NULL,
                                         result->labels}))
         return false;
     veche_release(call, mark);
+    fit.census = rows->blocks ? veche_ask_census(call, &lloyd) : NULL;
 
     /* Between unit vectors, the cosine distance is half the squared distance. */
     result->objective /= rows->scale;

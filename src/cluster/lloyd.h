@@ -6,11 +6,21 @@
 #include "cluster/alternate.h"
 #include "cluster/assign.h"
 
+/* All doubles, so that it can travel to and from blocks. */
+typedef struct {
+    double negated_distance, row, label;
+} veche_far_row;
+
+enum { VECHE_FAR_ROW_SIZE = sizeof(veche_far_row) / sizeof(double) };
+
 typedef struct {
     veche_assigner assigner;
     double *centers;
     int32_t *labels; /* of the kept rows, up to a whole VECHE_ROW_STEP */
     bool spherical;  /* rows and centers have unit length */
+    veche_far_row
+        *moved; /* with blocks, in place of labels: the rows just given to empty clusters */
+    int64_t n_moved;
 } veche_lloyd;
 
 bool veche_means_method(veche_call *call, veche_lloyd *lloyd, veche_method *method);
@@ -30,6 +40,10 @@ void veche_start_centers(veche_lloyd *lloyd);
 
 /* Each row's distance to its center, in the call's memory; NULL on failure. */
 double *veche_own_distances(veche_call *call, const veche_lloyd *lloyd);
+
+/* The k clusters' sizes, and then the k rows farthest from their centers, as veche_far_row with the
+ * farthest first. Rows are numbered from `first_row`. NULL on failure. */
+double *veche_list_farthest(veche_call *call, const veche_lloyd *lloyd, int64_t first_row);
 
 /* Relabels the rows that are farthest from their centers, one for each empty cluster. It takes no
  * row that lies on its center or is alone in its cluster, so some clusters may stay empty. */

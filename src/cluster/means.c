@@ -2,8 +2,8 @@
  *
  * Each cluster keeps running sums about an anchor near it, so after the first sweep only the rows
  * that change cluster are read. Taking rows out cancels digits. The sums therefore record all that
- * has passed through them, and are made afresh when that dwarfs what is left. With gaps, every
- * sweep makes them afresh. O(nkd) time a step, and O(kd) memory beside the labels.
+ * has passed through them, and are made afresh when that dwarfs what is left. With gaps or
+ * blocks, every sweep makes them afresh. O(nkd) time a step, and O(kd) memory beside the labels.
  */
 #include "cluster/means.h"
 
@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "cluster/lloyd.h"
+#include "cluster/lloyd_blocks.h"
 #include "core/memory.h"
 
 static const double MOST_CANCELLATION = 0x1p16;
@@ -71,6 +72,11 @@ static void accumulate(void *argument, veche_chunk chunk, double *statistics) {
     kernels->make_moves(&state->layout, moves, n_moves, buffer, statistics);
 }
 
+static bool gather(veche_call *call, void *argument, double *statistics) {
+    const means_state *state = argument;
+    return veche_ask_tallies(call, state->lloyd, &state->layout, statistics);
+}
+
 static void tally_as_labeled(void *argument, veche_chunk chunk, double *statistics) {
     const means_state *state = argument;
     veche_means_kernels_for(state->layout.rows->dtype)
@@ -102,9 +108,9 @@ static bool find_means(means_state *state) {
 
 /* Anchors each cluster at its heaviest value in each column, which makes the mean of equal rows
  * exact. */
-static bool tally_afresh(veche_call *call, means_state *state) {
+static bool anchor_at_heaviest(veche_call *call, means_state *state) {
     const veche_rows *rows = state->layout.rows;
-    const int64_t mark = veche_mark(call), d = state->d;
+    const int64_t d = state->d;
     void *buffer = veche_alloc(call, d, sizeof(double));
     double *heaviest = veche_alloc_zeroed(call, state->k * d, sizeof *heaviest);
     if (!heaviest)
@@ -121,14 +127,36 @@ static bool tally_afresh(veche_call *call, means_state *state) {
                 state->layout.anchors[first + j] = veche_get(z, rows->dtype, j);
             }
     }
+    return true;
+}
+
+/* The rows of blocks weigh the same, so the heaviest is the first. */
+static bool anchor_at_first(veche_call *call, means_state *state) {
+    const int64_t k = state->k, d = state->d;
+    const double *census = veche_ask_census(call, state->lloyd);
+    const double *firsts =
+        census ? veche_fetch_rows(call, state->layout.rows, census + k, k) : NULL;
+    for (int64_t at = 0; firsts && at < k * d; at++)
+        if (census[at / d] > 0)
+            state->layout.anchors[at] = firsts[at];
+    return firsts != NULL;
+}
+
+static bool tally_afresh(veche_call *call, means_state *state) {
+    const veche_rows *rows = state->layout.rows;
+    const int64_t mark = veche_mark(call), d = state->d;
+    if (!(rows->blocks ? anchor_at_first : anchor_at_heaviest)(call, state))
+        return false;
     veche_release(call, mark);
     const veche_method method = {.state = state,
                                  .n_statistics = state->k * state->layout.stride,
                                  .row_ns = 3 + 0.3 * (double)d,
                                  .scratch_size = d * (int64_t)sizeof(double),
-                                 .accumulate = tally_as_labeled};
+                                 .accumulate = tally_as_labeled,
+                                 .gather = rows->blocks ? gather : NULL};
     if (!veche_sweep_rows(call, rows->count, &method, state->tallies))
         return false;
+    state->lloyd->n_moved = 0;
     find_means(state);
     return true;
 }
@@ -140,7 +168,7 @@ static bool take_in(veche_call *call, means_state *state, const double *statisti
     for (int64_t i = 0, count = state->k * state->layout.stride; i < count; i++)
         state->tallies[i] = afresh ? statistics[i] : state->tallies[i] + statistics[i];
     state->swept = false;
-    state->afresh = state->layout.rows->extent.has_gaps;
+    state->afresh = state->layout.rows->extent.has_gaps || state->layout.rows->blocks;
     return find_means(state) || tally_afresh(call, state);
 }
 
@@ -204,6 +232,7 @@ bool veche_means_method(veche_call *call, veche_lloyd *lloyd, veche_method *meth
     double *anchors = veche_alloc(call, k * d, sizeof *anchors);
     double *tallies = veche_alloc(call, k * stride, sizeof *tallies);
     double *means = veche_alloc(call, (k + 1) * d, sizeof *means);
+    lloyd->moved = rows->blocks ? veche_alloc(call, k, sizeof *lloyd->moved) : NULL;
     means_state *state = veche_alloc(call, 1, sizeof *state);
     if (!state)
         return false;
@@ -217,6 +246,7 @@ bool veche_means_method(veche_call *call, veche_lloyd *lloyd, veche_method *meth
                        .scratch_size = lloyd->assigner.scratch_size + d * (int64_t)sizeof(double),
                        .start = start,
                        .accumulate = accumulate,
+                       .gather = rows->blocks ? gather : NULL,
                        .update = update,
                        .objective = objective};
     return true;

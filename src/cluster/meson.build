@@ -1,9 +1,11 @@
 sources += files(
   'alternate.c',
   'assign.c',
+  'blocks.c',
   'kmeans.c',
   'kmedoids.c',
   'lloyd.c',
+  'lloyd_blocks.c',
   'means.c',
   'medians.c',
   'medoids.c',

@@ -10,6 +10,7 @@
 #define VECHE_CLUSTER_ROWS_H
 
 #include "distance/engine.h"
+#include "veche/blocks.h"
 
 /* Runs of rows start at multiples of this, which is whole tiles at every CPU level. */
 enum { VECHE_ROW_STEP = 64 };
@@ -26,6 +27,9 @@ typedef struct {
     const double *weights; /* NULL, or one per kept row, then zeros up to a whole VECHE_ROW_STEP */
     double weight_scale;   /* the power of two that the caller's weights were multiplied by */
     double total_weight;
+    /* NULL, or the table that x is a sample of. The extent and total weight are then the table's.
+     */
+    const veche_blocks *blocks;
 } veche_rows;
 
 /* Checks x, with the flags of veche_check_matrix, and its weights, which may be NULL. */

@@ -1,2 +1,2 @@
-sources += files('least_squares.c', 'polynomials.c')
+sources += files('least_squares.c', 'monomials.c', 'polynomial_blocks.c', 'polynomials.c')
 kernels_float64 += files('monomial_kernels.c')

@@ -1,9 +1,13 @@
+from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int64_t, uint64_t
 
 from veche._native.core cimport doubles, integers_out, reals_out, veche_matrix
 
 
 cdef extern from "veche/cluster.h" nogil:
+    ctypedef struct veche_blocks:
+        pass
+
     ctypedef struct veche_fit_options:
         int64_t n_clusters
         const double *init
@@ -12,6 +16,7 @@ cdef extern from "veche/cluster.h" nogil:
         double tol
         const double *sample_weight
         uint64_t seed
+        const veche_blocks *blocks
 
     ctypedef struct veche_fit_result:
         int64_t *labels
@@ -21,6 +26,13 @@ cdef extern from "veche/cluster.h" nogil:
         double objective
         int64_t n_iter
         bint converged
+        int64_t *sizes
+
+
+cdef inline const veche_blocks *view_blocks(object capsule) except? NULL:
+    if capsule is None:
+        return NULL
+    return <veche_blocks *>PyCapsule_GetPointer(capsule, b"veche_blocks")
 
 
 # `fit` is a veche.cluster._centers.Fit, whose arrays these borrow.
@@ -36,10 +48,12 @@ cdef inline int view_fit(
     options.tol = fit.tol
     options.sample_weight = doubles(fit.sample_weight, x.rows)
     options.seed = fit.seed
+    options.blocks = view_blocks(fit.blocks)
     k = min(k, x.rows)  # C refuses more
     result.labels = integers_out(fit.labels, x.rows)
     result.centers = reals_out(fit.centers, k * x.cols, x.dtype)
     result.starts = integers_out(fit.starts, k)
+    result.sizes = integers_out(fit.sizes, k)
     return 0
 
 

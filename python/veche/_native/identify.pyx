@@ -15,6 +15,7 @@ from veche._native.core cimport (
     veche_status,
     view_matrix,
 )
+from veche._native.fit cimport veche_blocks, view_blocks
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 )
@@ -85,6 +86,10 @@ cdef extern from "veche/identify.h" nogil:
     veche_status veche_polynomials_fit(
         veche_context *, const veche_matrix *, const veche_matrix *, const int64_t *,
         const double *, double, const veche_polynomials *, const veche_polynomial_report *
+    )
+    veche_status veche_polynomials_fit_blocks(
+        veche_context *, const veche_blocks *, double, const veche_polynomials *,
+        const veche_polynomial_report *
     )
     veche_status veche_polynomials_predict(
         veche_context *, const veche_polynomials *, const veche_matrix *, const int64_t *, double *
@@ -212,28 +217,41 @@ cdef veche_polynomials as_model(arrays) except *:
     )
 
 
-def fit(arrays, X, Y, labels, weights, double ridge, figures, bounds, null_space, n_threads,
-        progress):
-    cdef Call call = start(n_threads, progress)
-    cdef veche_polynomials model = as_model(arrays)
-    cdef veche_matrix x = matrix(X), y = matrix(Y)
-    cdef const int64_t *c_labels = integers(labels, x.rows)
-    cdef const double *c_weights = doubles(weights, x.rows)
+cdef veche_polynomial_report as_report(arrays, veche_polynomials model) except *:
     cdef int64_t k = model.n_clusters, n_unknowns = model.n_terms * (2 if model.is_complex else 1)
-    n_rows, is_global, rank, condition, residual = figures
-    cdef veche_polynomial_report report = veche_polynomial_report(
+    n_rows, is_global, rank, condition, residual, bounds, null_space = arrays
+    return veche_polynomial_report(
         integers_out(n_rows, k),
         <c_bool *>borrow(is_global, b"?", k, PyBUF_WRITABLE),
         integers_out(rank, k),
         doubles_out(condition, k),
         doubles_out(residual, k * model.n_outputs),
-        doubles_out(bounds, k * 2 * x.cols),
-        doubles_out(null_space, -1 if x.cols == 0 else k * n_unknowns * n_unknowns),
+        doubles_out(bounds, k * 2 * bounds.shape[2]),
+        doubles_out(null_space, -1 if model.n_inputs == 0 else k * n_unknowns * n_unknowns),
     )
+
+
+def fit(arrays, figures, X, Y, labels, weights, double ridge, n_threads, progress):
+    cdef Call call = start(n_threads, progress)
+    cdef veche_polynomials model = as_model(arrays)
+    cdef veche_polynomial_report report = as_report(figures, model)
+    cdef veche_matrix x = matrix(X), y = matrix(Y)
+    cdef const int64_t *c_labels = integers(labels, x.rows)
+    cdef const double *c_weights = doubles(weights, x.rows)
     with nogil:
         status = veche_polynomials_fit(
             &call.context, &x, &y, c_labels, c_weights, ridge, &model, &report
         )
+    call.finish(status)
+
+
+def fit_blocks(arrays, figures, blocks, double ridge, progress):
+    cdef Call call = start(None, progress)
+    cdef veche_polynomials model = as_model(arrays)
+    cdef veche_polynomial_report report = as_report(figures, model)
+    cdef const veche_blocks *c_blocks = view_blocks(blocks)
+    with nogil:
+        status = veche_polynomials_fit_blocks(&call.context, c_blocks, ridge, &model, &report)
     call.finish(status)
 
 

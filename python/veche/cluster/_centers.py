@@ -24,6 +24,9 @@ class Fit:
     `tol` is None for a method that has no tolerance, and steps until nothing changes.
     """
 
+    blocks: object = None  # a capsule, if X is only a sample of the table
+    sizes: Integers | None = None
+
     def __init__(
         self,
         X: Reals,

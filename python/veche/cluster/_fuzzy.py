@@ -8,7 +8,7 @@ import numpy as np
 
 from veche._inputs import as_choice, as_matrix, as_number
 from veche._native import soft as native
-from veche._typing import Floats, Progress, RandomState
+from veche._typing import Floats, Progress, RandomState, Reals
 from veche._warnings import DegenerateWarning, warn
 from veche.cluster._centers import Fit
 from veche.cluster._soft import SoftModel, SoftPartition, count_starts
@@ -110,6 +110,13 @@ def fuzzy_cmeans(
         sample_weight=sample_weight,
         random_state=random_state,
     )
+    return fit_fuzzy(rows, fit, m, n_threads, progress)
+
+
+def fit_fuzzy(
+    rows: Reals, fit: Fit, m: float, n_threads: int | None, progress: Progress
+) -> FuzzyPartition:
+    """Do the work of `fuzzy_cmeans`."""
     model = SoftModel(rows, fit)
     n_merged = native.fuzzy_cmeans(rows, m, fit, model.array, n_threads, progress)
     result = fit.partition(FuzzyPartition, "fuzzy_cmeans", model)

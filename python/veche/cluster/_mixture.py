@@ -17,7 +17,7 @@ from veche._inputs import (
     as_vector,
 )
 from veche._native import soft as native
-from veche._typing import Booleans, Floats, Integers, Progress, RandomState
+from veche._typing import Booleans, Floats, Integers, Progress, RandomState, Reals
 from veche._warnings import DegenerateWarning, warn
 from veche.cluster._centers import Fit
 from veche.cluster._partition import Partition
@@ -26,7 +26,7 @@ from veche.cluster._soft import SoftModel, SoftPartition, count_starts
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-_COVARIANCE_TYPES = ("full", "tied", "diag", "spherical")
+COVARIANCE_TYPES = ("full", "tied", "diag", "spherical")
 _NAMES_SHOWN = 5
 
 
@@ -70,10 +70,7 @@ class MixturePartition(SoftPartition):
         -------
         ndarray of shape (m,)
         """
-        rows = as_matrix(X)
-        log_densities = np.empty(len(rows))
-        native.predict(rows, self._model.array, None, None, log_densities, n_threads)
-        return log_densities
+        return self._model.log_density(X, n_threads)
 
 
 def gaussian_mixture(
@@ -140,7 +137,6 @@ def gaussian_mixture(
     (array([0, 0, 0, 1, 1, 1]), [0.7, 10.7])
     """
     rows = as_matrix(X)
-    kind = as_choice(covariance_type, "covariance_type", _COVARIANCE_TYPES)
     fit = Fit(
         rows,
         n_clusters,
@@ -152,6 +148,24 @@ def gaussian_mixture(
         random_state=random_state,
     )
     fit.max_iter = as_count(max_iter, "max_iter", least=0)
+    labels = _labels_of(init, len(rows), fit.n_clusters) if isinstance(init, Partition) else None
+    start, names = (labels, init_weights, init_covariances), getattr(X, "columns", None)
+    return fit_mixture(rows, fit, covariance_type, reg_covar, start, names, n_threads, progress)
+
+
+def fit_mixture(
+    rows: Reals,
+    fit: Fit,
+    covariance_type: str,
+    reg_covar: ArrayLike | None,
+    start: tuple[Integers | None, ArrayLike | None, ArrayLike | None],
+    names: Any,
+    n_threads: int | None,
+    progress: Progress,
+) -> MixturePartition:
+    """Do the work of `gaussian_mixture`, from any starting labels, weights and covariances."""
+    kind = as_choice(covariance_type, "covariance_type", COVARIANCE_TYPES)
+    init_labels, init_weights, init_covariances = start
     k, d = fit.centers.shape
     model = SoftModel(rows, fit, correlated=covariance_type in ("full", "tied"))
     shape = ((k, d, d), (d, d), (k, d), (k,))[kind]
@@ -161,7 +175,7 @@ def gaussian_mixture(
         rows,
         kind,
         _as_floors(reg_covar, d),
-        _labels_of(init, len(rows), fit.n_clusters) if isinstance(init, Partition) else None,
+        init_labels,
         _as_start(init_weights, "init_weights", (k,)),
         _as_start(init_covariances, "init_covariances", shape),
         fit,
@@ -182,7 +196,7 @@ def gaussian_mixture(
         collapsed[:found],
         redundant,
     )
-    _warn_of_flatness(result, rows, getattr(X, "columns", range(d)))
+    _warn_of_flatness(result, rows, range(d) if names is None else names)
     return result
 
 

@@ -117,7 +117,7 @@ class Partition:
         sizes = ", ".join(map(str, self.sizes[:_SIZES_SHOWN]))
         more = ", ..." if self.n_clusters > _SIZES_SHOWN else ""
         fields = [self.method, f"n_clusters={self.n_clusters}", f"sizes=[{sizes}{more}]"]
-        if unassigned := np.count_nonzero(self.labels < 0):
+        if unassigned := len(self.labels) - self.sizes.sum():
             fields.append(f"unassigned={unassigned}")
         if self.objective is not None:
             fields.append(f"objective={self.objective:.6g}")

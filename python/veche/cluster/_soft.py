@@ -49,6 +49,13 @@ class SoftModel(Model):
         native.predict(rows, self.array, None, memberships, None, n_threads)
         return memberships
 
+    def log_density(self, X: ArrayLike, n_threads: int | None) -> Floats:
+        """Return a mixture's log density at new rows."""
+        rows = as_matrix(X)
+        log_densities = np.empty(len(rows))
+        native.predict(rows, self.array, None, None, log_densities, n_threads)
+        return log_densities
+
     def training_memberships(self) -> Floats:
         return self.memberships(self.rows, None)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -72,26 +73,10 @@ class Equation:
         progress: Progress,
     ) -> Equation:
         """Cluster the finite rows Z, and fit Y in each cluster."""
-        ridge, n_threads = settings.ridge, settings.n_threads
-
-        def fit(Z: Numbers, Y: Numbers, labels: Integers | None, k: int) -> Polynomials:
-            return fit_polynomials(
-                Z, Y, wiring.exponents, labels, k, ridge=ridge, n_threads=n_threads
-            )
-
-        wanted, choice = wiring.n_clusters, None
-        if wanted == "auto":
-            regimes, choice = choose_regimes(Z, Y, fit, len(wiring.exponents), settings, progress)
-        elif wanted > len(Z):
-            raise ValueError(f"n_clusters is {wanted}, but there are only {len(Z)} complete rows")
-        else:
-            regimes = find_regimes(Z, wanted, settings)
+        regimes, choice = settle_regimes(wiring, Z, Y, settings, progress)
         k = len(regimes.scaled_centers)
-        labels = regimes.place(Z, n_threads) if k > 1 else None
-        equation = cls(graph, wiring, regimes, fit(Z, Y, labels, k), choice)
-        if wanted not in ("auto", k):
-            warn(f"the inputs have only {k} distinct rows for {wanted} clusters", DegenerateWarning)
-        return equation
+        labels = regimes.place(Z, settings.n_threads) if k > 1 else None
+        return cls(graph, wiring, regimes, _fit(wiring, settings, Z, Y, labels, k), choice)
 
     @property
     def n_clusters(self) -> int:
@@ -210,6 +195,30 @@ class Equation:
         ]
         terms = [_product(factors, powers) for powers in fits.exponents]
         return _sum(scaled, terms, centered, centered)
+
+
+def settle_regimes(
+    wiring: Wiring, Z: Numbers, Y: Numbers, settings: Settings, progress: Progress
+) -> tuple[Regimes, Choice | None]:
+    """Find as many regimes as the wiring asks for, or choose their number."""
+    wanted = wiring.n_clusters
+    if wanted == "auto":
+        fit = partial(_fit, wiring, settings)
+        return choose_regimes(Z, Y, fit, len(wiring.exponents), settings, progress)
+    if wanted > len(Z):
+        raise ValueError(f"n_clusters is {wanted}, but there are only {len(Z)} complete rows")
+    regimes = find_regimes(Z, wanted, settings)
+    if (k := len(regimes.scaled_centers)) != wanted:
+        warn(f"the inputs have only {k} distinct rows for {wanted} clusters", DegenerateWarning)
+    return regimes, None
+
+
+def _fit(
+    wiring: Wiring, settings: Settings, Z: Numbers, Y: Numbers, labels: Integers | None, k: int
+) -> Polynomials:
+    return fit_polynomials(
+        Z, Y, wiring.exponents, labels, k, ridge=settings.ridge, n_threads=settings.n_threads
+    )
 
 
 def _clusters(mask: Booleans) -> str:

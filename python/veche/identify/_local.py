@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from veche.identify._lstsq import Numbers
 from veche.identify._model import NeighborhoodModel
 from veche.identify._records import as_columns, column_names, read, refuse_infinities
 from veche.identify._regimes import Choice
+
+M = TypeVar("M", bound="LocalModel")
 
 
 class LocalModel(NeighborhoodModel):
@@ -138,19 +140,9 @@ def fit(
     Z = _matrix(X, "X") if column_names(X) != [] else np.empty((len(Y), 0))
     if len(Z) != len(Y):
         raise ValueError(f"X has {len(Z)} rows and y has {len(Y)}")
-    inputs = _own_names(X) or _numbered("x", Z.shape[1])
-    outputs = _own_names(y) or (_numbered("y", Y.shape[1]) if Y.shape[1] != 1 else ["y"])
-    if not _own_names(y) or all(map(str.isdigit, outputs)):  # pandas numbers unnamed columns
-        outputs = [name + "_out" * (name in inputs) for name in outputs]
-    refuse_infinities(Z, inputs)
-    refuse_infinities(Y, outputs)
-
-    steps = range(as_lag(lags) + 1)
-    links = [Link("y", "y", "inputs", steps)] if inputs else []
-    links += [Link("y", "y", "outputs", steps[1:])] if lags else []
-    nodes = {"y": Node(inputs, outputs=outputs)}
-    model = LocalModel(nodes, links, degree=degree, n_clusters=n_clusters, ridge=ridge)
-    model._is_vector = len(outputs) == 1 and (isinstance(y, dict) or np.ndim(y) == 1)
+    model = declare(LocalModel, X, y, Z.shape[1], Y.shape[1], degree, n_clusters, lags, ridge)
+    refuse_infinities(Z, model._graph.names[: Z.shape[1]])
+    refuse_infinities(Y, model._graph.names[Z.shape[1] :])
     if lags or Z.dtype != Y.dtype:
         return model.fit(
             np.hstack([Z, Y]),
@@ -160,6 +152,31 @@ def fit(
             progress=progress,
         )
     return model._fit([(Z, Y)], [Z, Y], shuffle, random_state, n_threads, progress)  # with no copy
+
+
+def declare(
+    kind: type[M],
+    X: Any,
+    y: Any,
+    q: int,
+    m: int,
+    degree: Degree,
+    n_clusters: Clusters,
+    lags: int,
+    ridge: float,
+) -> M:
+    """Return an unfitted model of the q columns of X and the m of y, by their names if any."""
+    inputs = _own_names(X) or _numbered("x", q)
+    outputs = _own_names(y) or (_numbered("y", m) if m != 1 else ["y"])
+    if not _own_names(y) or all(map(str.isdigit, outputs)):  # pandas numbers unnamed columns
+        outputs = [name + "_out" * (name in inputs) for name in outputs]
+    steps = range(as_lag(lags) + 1)
+    links = [Link("y", "y", "inputs", steps)] if inputs else []
+    links += [Link("y", "y", "outputs", steps[1:])] if lags else []
+    nodes = {"y": Node(inputs, outputs=outputs)}
+    model = kind(nodes, links, degree=degree, n_clusters=n_clusters, ridge=ridge)
+    model._is_vector = len(outputs) == 1 and (isinstance(y, dict) or np.ndim(y) == 1)
+    return model
 
 
 def _matrix(data: Any, name: str) -> Numbers:

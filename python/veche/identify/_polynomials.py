@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from math import comb
 from typing import TYPE_CHECKING, Any
 
@@ -170,11 +171,28 @@ def fit_polynomials(
     inputs = _as_table(X, "X", np.iscomplexobj(Y))
     outputs = _as_table(Y, "y", inputs.dtype == COMPLEX128)
     powers = np.array(exponents, np.int64, order="C")
-    (n, q), m, k = inputs.shape, outputs.shape[1], as_count(n_clusters, "n_clusters")
+    (n, q), k = inputs.shape, as_count(n_clusters, "n_clusters")
     if powers.ndim != 2 or powers.shape[1] != q:
         raise ValueError(f"exponents must have the shape (terms, {q}), not {powers.shape}")
-    t = len(powers)
-    dtype, parts = (COMPLEX128, 2) if inputs.dtype == COMPLEX128 else (FLOAT64, 1)
+    solve = partial(
+        native.fit,
+        X=as_parts(inputs),
+        Y=as_parts(outputs),
+        labels=_as_codes(labels, n),
+        weights=as_sample_weight(sample_weight, n),
+        ridge=as_number(ridge, "ridge"),
+        n_threads=n_threads,
+        progress=progress,
+    )
+    return solved_by(solve, powers, k, outputs.shape[1], inputs.dtype == COMPLEX128)
+
+
+def solved_by(
+    solve: Callable[[Any, Any], None], powers: Integers, k: int, m: int, is_complex: bool
+) -> Polynomials:
+    """Return the model of k clusters and m outputs that a binding fills in, with its report."""
+    t, q = powers.shape
+    dtype, parts = (COMPLEX128, 2) if is_complex else (FLOAT64, 1)
     model = Polynomials(
         null_space=allocate((k, parts * t, t), dtype, "use fewer terms or clusters"),
         exponents=powers,
@@ -188,18 +206,10 @@ def fit_polynomials(
         residual=np.empty((k, m)),
         bounds=np.empty((k, 2, q), dtype),
     )
-    native.fit(
+    figures = (model.n_rows, model.is_global, model.rank, model.condition, model.residual)
+    solve(
         (powers, as_parts(model.shift), model.scale, as_parts(model.coef)),
-        as_parts(inputs),
-        as_parts(outputs),
-        _as_codes(labels, n),
-        as_sample_weight(sample_weight, n),
-        as_number(ridge, "ridge"),
-        (model.n_rows, model.is_global, model.rank, model.condition, model.residual),
-        as_parts(model.bounds),
-        as_parts(model.null_space),
-        n_threads,
-        progress,
+        (*figures, as_parts(model.bounds), as_parts(model.null_space)),
     )
     model.null_space = model.null_space[:, : parts * (t - model.rank.min())].copy()
     return model

@@ -122,7 +122,7 @@ class Regimes(NamedTuple):
 
 def find_regimes(Z: Numbers, n_clusters: int, settings: Settings) -> Regimes:
     """Cluster the rows, or a sample of a long record."""
-    Z = Z[_sample(len(Z), settings.seed)]
+    Z = Z[sample_rows(len(Z), settings.seed)]
     regimes = Regimes.single(Z)
     if n_clusters == 1:
         return regimes
@@ -141,7 +141,7 @@ def choose_regimes(
 
     Neighboring rows of a record tend to err alike, so they are held out, and counted, in runs.
     """
-    sample, report = _sample(len(Z), settings.seed), as_callback(progress)
+    sample, report = sample_rows(len(Z), settings.seed), as_callback(progress)
     Z, Y = Z[sample], Y[sample]
     n_runs = min(_RUNS, len(Z))
     runs = np.arange(len(Z)) * n_runs // len(Z)
@@ -191,11 +191,11 @@ def _is_reliable(gains: Floats, runs: Integers, folds: Integers) -> bool:
     return bool(is_clear and np.count_nonzero(np.bincount(folds, gains) > 0) >= _FOLDS - 1)
 
 
-def _sample(n_rows: int, seed: int) -> slice | Integers:
+def sample_rows(n_rows: int, seed: int, size: int = _SAMPLE) -> slice | Integers:
     """Take one row at random from each of equal stretches, which keeps the order in time."""
-    if n_rows <= _SAMPLE:
+    if n_rows <= size:
         return slice(None)
-    edges = np.arange(_SAMPLE + 1) * n_rows // _SAMPLE
+    edges = np.arange(size + 1) * n_rows // size
     return np.random.default_rng(seed).integers(edges[:-1], edges[1:])
 
 

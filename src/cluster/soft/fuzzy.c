@@ -51,7 +51,7 @@ veche_status veche_fuzzy_cmeans(veche_context *context, const veche_matrix *x, d
                                 double *model, int64_t *n_merged) {
     veche_call call = veche_begin(context);
     veche_soft soft = {.masses = VECHE_BY_RAISED_MEMBERSHIP, .order = VECHE_MEANS};
-    if (veche_open_fit(&call, x, options, result, VECHE_ALLOW_GAPS, &soft.fit))
+    if (veche_open_fit(&call, x, options, result, VECHE_ALLOW_GAPS | VECHE_ALLOW_BLOCKS, &soft.fit))
         fit(&call, &soft, m, model, n_merged);
     return veche_end(&call);
 }

@@ -6,6 +6,7 @@ sources += files(
   'mixture_scales.c',
   'model.c',
   'soft.c',
+  'soft_blocks.c',
   'unascertained.c',
 )
 kernels_float64 += files('moment_kernels.c', 'panel_kernels.c')

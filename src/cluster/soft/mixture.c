@@ -143,7 +143,8 @@ bool veche_fit_mixture(veche_call *call, const veche_matrix *x,
         return false;
     veche_fit_options checked = *options; /* only a mixture's start is a result in itself */
     checked.max_iter += checked.max_iter == 0;
-    if (!veche_open_fit(call, x, &checked, result, VECHE_ALLOW_GAPS, &soft->fit))
+    const int flags = VECHE_ALLOW_GAPS | (mixture_options->init_labels ? 0 : VECHE_ALLOW_BLOCKS);
+    if (!veche_open_fit(call, x, &checked, result, flags, &soft->fit))
         return false;
     soft->fit.options.max_iter = options->max_iter;
     if (correlated && rows->extent.has_gaps)

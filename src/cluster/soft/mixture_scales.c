@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "cluster/soft/mixture.h"
+#include "cluster/soft/soft_blocks.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/sort.h"
@@ -44,15 +45,28 @@ static bool summarize(veche_call *call, double *values, int64_t count, int64_t *
     return true;
 }
 
+static int64_t sampled_row(int64_t i, int64_t n_rows) {
+    return n_rows <= MOST_SAMPLED ? i : (int64_t)(veche_scramble((uint64_t)i) % (uint64_t)n_rows);
+}
+
+/* The rows that would be sampled if the blocks were one matrix. */
+static bool fetch_sampled(veche_call *call, const veche_rows *rows, veche_rows *sampled) {
+    const int64_t n_rows = (int64_t)rows->total_weight, size = veche_min(n_rows, MOST_SAMPLED);
+    double places[MOST_SAMPLED];
+    for (int64_t i = 0; i < size; i++)
+        places[i] = (double)sampled_row(i, n_rows);
+    const double *z = veche_fetch_rows(call, rows, places, size);
+    *sampled = (veche_rows){.x = {z, size, rows->cols, VECHE_FLOAT64}, .count = size, .scale = 1};
+    return z != NULL;
+}
+
 static bool sample_column(veche_call *call, const veche_rows *rows, int64_t j,
                           column_sample *sample) {
     const int64_t size = veche_min(rows->count, MOST_SAMPLED);
     double values[2 * MOST_SAMPLED];
     int64_t order[MOST_SAMPLED], count = 0;
     for (int64_t i = 0; i < size; i++) {
-        const int64_t row = size == rows->count
-                                ? i
-                                : (int64_t)(veche_scramble((uint64_t)i) % (uint64_t)rows->count);
+        const int64_t row = sampled_row(i, rows->count);
         values[count] = veche_at(&rows->x, veche_source_row(rows, row), j) * rows->scale;
         count += !isnan(values[count]);
     }
@@ -87,9 +101,13 @@ bool veche_scale_for_mixture(veche_call *call, const veche_mixture_options *opti
     if (!floors || !check_floors(call, options->reg_covar, d) ||
         !veche_row_moments(call, rows, offsets, variances))
         return false;
+    veche_rows sampled = *rows;
+    if (rows->blocks && (!veche_ask_column_moments(call, rows, offsets, variances) ||
+                         !fetch_sampled(call, rows, &sampled)))
+        return false;
     for (int64_t j = 0; j < d; j++) {
         column_sample sample;
-        if (!sample_column(call, rows, j, &sample))
+        if (!sample_column(call, &sampled, j, &sample))
             return false;
         const double length = fmax(sample.length, LEAST_LENGTH * sqrt(variances[j]));
         offsets[j] = isinf(length) ? offsets[j] : sample.median;

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cluster/soft/soft_blocks.h"
 #include "core/memory.h"
 
 enum { ROWS = VECHE_PANEL_ROWS, SETTLING_STEPS = 10 };
@@ -111,6 +112,7 @@ static veche_method method_of(const veche_soft *soft) {
     method.row_ns = 2 * veche_placing_ns(&soft->model.geometry, d);
     method.scratch_size = (k + scratch) * ROWS * (int64_t)sizeof(double);
     method.accumulate = accumulate;
+    method.gather = soft->fit.rows.blocks ? veche_ask_moments : NULL;
     method.objective = objective;
     return method;
 }
@@ -234,6 +236,11 @@ static bool to_callers_units(veche_call *call, const veche_soft *soft) {
     return true;
 }
 
+static bool take_census(veche_call *call, veche_soft *soft, veche_placement_totals *totals) {
+    soft->fit.census = veche_ask_placement(call, soft, totals);
+    return soft->fit.census != NULL;
+}
+
 bool veche_close_soft(veche_call *call, veche_soft *soft, veche_placement_totals *totals) {
     veche_fit *fit = &soft->fit;
     veche_fit_result *result = fit->result;
@@ -245,6 +252,7 @@ bool veche_close_soft(veche_call *call, veche_soft *soft, veche_placement_totals
     const bool closed =
         starts && to_callers_units(call, soft) &&
         veche_place_rows(call, &fit->rows.x, fit->rows.extent.has_gaps, &soft->model, placement) &&
+        (!fit->rows.blocks || take_census(call, soft, totals)) &&
         veche_close_fit(call, fit, &soft->method, false);
     result->starts = callers_starts;
     for (int64_t c = 0; closed && c < fit->k; c++)

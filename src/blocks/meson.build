@@ -1,0 +1,1 @@
+sources += files('answer.c', '../core/request.c')
