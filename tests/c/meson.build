@@ -52,3 +52,21 @@ foreach level, level_args : cpu_levels
     ))
   endforeach
 endforeach
+
+# Every public function, against a system that fails. It takes a linker with --wrap, and backtrace.
+if host_machine.system() == 'linux' and cc.has_function('backtrace')
+  wrapped = ['malloc', 'calloc', 'free', 'pthread_create', 'pthread_join', 'veche_seconds',
+             'veche_memory_limit']
+  faults = executable(
+    'test_faults',
+    files('faults/scenarios.c', 'faults/system.c', 'faults/test_faults.c', 'faults/trial.c'),
+    c_args: core_args,
+    include_directories: core_kwargs['include_directories'],
+    link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),
+    link_with: libveche.get_static_lib(),
+    dependencies: system_deps,
+  )
+  foreach kind : ['memory', 'cancel', 'arguments', 'fuzz', 'threads']
+    test(kind, faults, args: kind, suite: 'faults', timeout: 600)
+  endforeach
+endif

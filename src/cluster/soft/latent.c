@@ -221,8 +221,10 @@ static void write_classes(const latent_fit *fit, const veche_latent_result *resu
 static bool read_categories(veche_call *call, int64_t n, latent_fit *fit) {
     const veche_categories *given = fit->categories;
     const int64_t q = given->n_columns;
+    if (!veche_check_length(call, q, "n_levels"))
+        return false;
     int64_t *first = fit->first_level = veche_alloc_zeroed(call, q + 1, sizeof *first);
-    if (q < 0 || (q > 0 && (!given->codes || !given->n_levels)))
+    if (q > 0 && (!given->codes || !given->n_levels))
         return veche_invalid(call, "categories needs codes and n_levels for its columns");
     if (!first)
         return false;
@@ -276,8 +278,8 @@ static bool check_options(veche_call *call, const veche_rows *rows,
     for (int64_t j = 0; j < rows->cols; j++)
         if (!(options->floors[j] > 0 && isfinite(options->floors[j])))
             return veche_invalid(call, "the floor of column %" PRId64 " must be above 0", j);
-    if (options->n_starts < 1)
-        return veche_invalid(call, "n_starts must be at least 1");
+    if (options->n_starts < 1 || options->max_iter < 0 || !(options->tol >= 0))
+        return veche_invalid(call, "n_starts must be at least 1, and max_iter and tol at least 0");
     return veche_check_n_clusters(call, options->n_clusters, rows->count) &&
            veche_check_labels(call, options->starts, veche_product(options->n_starts, rows->count),
                               options->n_clusters);

@@ -19,6 +19,8 @@ bool veche_check_density(veche_call *call, const veche_density *density) {
         return veche_invalid(call, "the kind of density is %d, which is unknown", density->kind);
     if (!density->evaluate || !density->bounds || density->n_parameters < 1)
         return veche_invalid(call, "a custom density needs a function and bounds for a parameter");
+    if (!veche_check_length(call, density->n_parameters, "bounds"))
+        return false;
     for (int64_t j = 0; j < density->n_parameters; j++) {
         const double least = density->bounds[2 * j], greatest = density->bounds[2 * j + 1];
         if (!isfinite(least) || !isfinite(greatest) || least > greatest)
