@@ -85,7 +85,7 @@ def test_every_metric(metric):
 
 
 def test_condensed_distances_in_several_batches():
-    X, labels = blobs(1200, 2)
+    X, labels = blobs(2100, 2)
     widths = silhouette_samples(pdist(X), labels, metric="precomputed")
     assert_allclose(widths, silhouette_samples(X, labels))
     assert dunn(pdist(X), labels, metric="precomputed") == pytest.approx(dunn(X, labels))

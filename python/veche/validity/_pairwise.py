@@ -167,6 +167,11 @@ def _source(X: ArrayLike, metric: MetricLike, keywords: dict[str, Any]) -> _Sour
     n = math.isqrt(2 * len(distances)) + 1
     if n * (n - 1) // 2 != len(distances):
         raise ValueError(f"X has {len(distances)} distances, which is not n (n - 1) / 2 for any n")
+    if n * n <= 4 * _BATCH_CELLS:  # a line at a time would take longer than the index
+        square = np.zeros((n, n), distances.dtype)
+        upper = ~np.tri(n, dtype=bool)
+        square[upper] = square.T[upper] = distances
+        return _Source(n, square)
     return _Source(n, lambda rows: _condensed_lines(distances, n, rows))
 
 

@@ -45,8 +45,7 @@ static void estimate_covariance(veche_moments moments, int64_t d, double *covari
                 inverse;
 }
 
-/* The weighted mean of the components' covariances. `pooled` may be the first of them. */
-static void pool(const veche_mixture_fit *fit, double *pooled) {
+void veche_pool_covariances(const veche_mixture_fit *fit, double *pooled) {
     const int64_t d = fit->soft.fit.rows.cols;
     for (int64_t c = 0; c < fit->soft.fit.k; c++) {
         const double weight = *veche_component_weight(fit, c),
@@ -71,7 +70,7 @@ void veche_estimate_spreads(const veche_mixture_fit *fit, const double *statisti
     }
     if (fit->covariance != VECHE_COVARIANCE_TIED)
         return;
-    pool(fit, veche_component_spread(fit, 0));
+    veche_pool_covariances(fit, veche_component_spread(fit, 0));
     for (int64_t c = 1; c < k; c++)
         memcpy(veche_component_spread(fit, c), veche_component_spread(fit, 0),
                (size_t)(d * d) * sizeof(double));
@@ -168,7 +167,7 @@ static double *factor_total(veche_call *call, const veche_mixture_fit *fit) {
     double *total = veche_alloc(call, d * d, sizeof *total);
     if (!total)
         return NULL;
-    pool(fit, total);
+    veche_pool_covariances(fit, total);
     const double *centers = fit->soft.model.geometry.centers;
     for (int64_t i = 0; i < k * d; i++)
         mean[i % d] += *veche_component_weight(fit, i / d) * centers[i];
@@ -199,6 +198,11 @@ bool veche_find_flat(veche_call *call, const veche_mixture_fit *fit, bool *colla
     return true;
 }
 
+/* What 1 in the caller's column j is in z. */
+static double unit_of(const veche_rows *rows, int64_t j) {
+    return rows->factors ? rows->factors[j] * rows->scale : rows->scale;
+}
+
 void veche_write_covariances(const veche_mixture_fit *fit, double *covariances) {
     const veche_rows *rows = &fit->soft.fit.rows;
     const int64_t d = rows->cols,
@@ -212,7 +216,7 @@ void veche_write_covariances(const veche_mixture_fit *fit, double *covariances) 
                 const double z = veche_component_spread(fit, c)[correlated ? high * d + low : i] +
                                  (i == j ? fit->columns.floors[j] : 0);
                 *covariances++ =
-                    z / rows->factors[high] / rows->factors[low] / rows->scale / rows->scale;
+                    z / unit_of(rows, high) / unit_of(rows, low);
             }
 }
 
@@ -228,8 +232,7 @@ bool veche_read_covariances(veche_call *call, const veche_mixture_fit *fit,
         bool valid = true;
         for (int64_t at = 0; at < size; at++) {
             const int64_t i = correlated ? at / d : at, j = at % d;
-            const double z = covariances[spherical ? 0 : at] * rows->scale * rows->scale *
-                             rows->factors[i] * rows->factors[j];
+            const double z = covariances[spherical ? 0 : at] * unit_of(rows, i) * unit_of(rows, j);
             valid &= isfinite(z) && (i != j || z > 0);
             factor[at] = z;
             veche_component_spread(fit, c)[at] = i == j ? fmax(z - fit->columns.floors[j], 0) : z;

@@ -21,6 +21,7 @@ typedef struct {
     double *overall_shares; /* per level */
     double *level_costs;    /* levels x k: -2 ln share */
     double *prior_costs;    /* NULL, or k x rows: -2 ln prior */
+    double *pooled; /* d x d of scratch */
     int64_t counts_at;      /* the statistics: objective, moments, levels x k counts, entropy */
     const int64_t *start;   /* if set, a sweep takes these labels for the posteriors */
     int64_t *labels;        /* if set, a sweep writes them, and finds the entropy */
@@ -103,17 +104,15 @@ static double *level_shares(const latent_fit *fit, int64_t c) {
     return veche_component_spread(&fit->gaussian, c) + d * d;
 }
 
-static void shrink_covariances(const veche_mixture_fit *gaussian) {
+static void shrink_covariances(const veche_mixture_fit *gaussian, double *pooled) {
     const int64_t k = gaussian->soft.fit.k, d = gaussian->soft.fit.rows.cols;
     const double pull = (double)d / (double)gaussian->soft.fit.rows.count;
-    for (int64_t i = 0; i < d * d; i++) {
-        double pooled = 0;
-        for (int64_t c = 0; c < k; c++)
-            pooled += *veche_component_weight(gaussian, c) * veche_component_spread(gaussian, c)[i];
-        for (int64_t c = 0; c < k; c++) {
-            double *own = veche_component_spread(gaussian, c) + i;
-            *own += (pooled - *own) * pull / (*veche_component_weight(gaussian, c) + pull);
-        }
+    veche_pool_covariances(gaussian, pooled);
+    for (int64_t c = 0; c < k; c++) {
+        const double share = pull / (*veche_component_weight(gaussian, c) + pull);
+        double *own = veche_component_spread(gaussian, c);
+        for (int64_t i = 0; i < d * d; i++)
+            own[i] += (pooled[i] - own[i]) * share;
     }
 }
 
@@ -121,7 +120,8 @@ static void estimate(const latent_fit *fit, const double *statistics) {
     const int64_t k = fit->gaussian.soft.fit.k, *first = fit->first_level;
     const double *counts = statistics + fit->counts_at;
     veche_estimate_spreads(&fit->gaussian, statistics);
-    shrink_covariances(&fit->gaussian);
+    if (fit->gaussian.covariance != VECHE_COVARIANCE_TIED)
+        shrink_covariances(&fit->gaussian, fit->pooled);
     veche_move_centers(&fit->gaussian.soft, statistics);
     for (int64_t c = 0; c < k; c++)
         for (int64_t j = 0; j < fit->categories->n_columns; j++) {
@@ -201,18 +201,14 @@ static bool run(veche_call *call, latent_fit *fit, const veche_latent_options *o
     return true;
 }
 
-static void write_classes(const latent_fit *fit, const veche_latent_result *result) {
-    const veche_mixture_fit *gaussian = &fit->gaussian;
+static void write_classes(latent_fit *fit, const veche_latent_result *result) {
+    veche_mixture_fit *gaussian = &fit->gaussian;
     const int64_t d = gaussian->soft.fit.rows.cols;
+    gaussian->covariance = VECHE_COVARIANCE_FULL; /* tied classes each get a copy */
+    veche_write_covariances(gaussian, result->covariances);
     for (int64_t c = 0; c < gaussian->soft.fit.k; c++) {
-        const double *lower = veche_component_spread(gaussian, c);
         memcpy(result->means + c * d, veche_soft_record(&gaussian->soft, c),
                (size_t)d * sizeof(double));
-        for (int64_t i = 0; i < d; i++)
-            for (int64_t j = 0; j < d; j++)
-                result->covariances[(c * d + i) * d + j] =
-                    lower[veche_max(i, j) * d + veche_min(i, j)] +
-                    (i == j ? gaussian->columns.floors[i] : 0);
         for (int64_t level = 0; level < fit->n_levels; level++)
             result->level_shares[c * fit->n_levels + level] = level_shares(fit, c)[level];
     }
@@ -299,6 +295,7 @@ static bool fit_classes(veche_call *call, const veche_matrix *x, const veche_cat
     fit.gaussian.covariance = options->tied ? VECHE_COVARIANCE_TIED : VECHE_COVARIANCE_FULL;
     fit.gaussian.columns.floors = (double *)options->floors;
     fit.level_costs = veche_alloc(call, veche_product(fit.n_levels, k), sizeof(double));
+    fit.pooled = veche_alloc(call, veche_product(d, d), sizeof(double));
     soft->method.width = d + 1 + veche_product(d, d) + fit.n_levels;
     if (!veche_open_soft(call, soft, NULL, 0, 0))
         return false;

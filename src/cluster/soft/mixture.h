@@ -39,6 +39,9 @@ bool veche_start_mixture(veche_call *call, void *state);
 /* Sets each record's weight and spread from the moments about its mean. */
 void veche_estimate_spreads(const veche_mixture_fit *fit, const double *statistics);
 
+/* The weighted mean of the components' covariances. `pooled` may be the first of them. */
+void veche_pool_covariances(const veche_mixture_fit *fit, double *pooled);
+
 /* Builds the model from the records. */
 bool veche_install_components(veche_call *call, const veche_mixture_fit *fit);
 
