@@ -25,8 +25,9 @@ C_LAYERS = """
     core
     linalg scaling assignment
     distance identify
-    hierarchy validity recognize
+    hierarchy recognize
     cluster
+    validity
     classical committee blocks
     exact
 """

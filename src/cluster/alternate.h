@@ -42,7 +42,7 @@ typedef struct {
      * a multiple of VECHE_ROW_STEP. */
     void (*accumulate)(void *state, veche_chunk chunk, double *statistics);
 
-    /* NULL, or with blocks, a whole sweep in place of `accumulate`. */
+    /* NULL, or a whole sweep in place of `accumulate`, as blocks need. */
     bool (*gather)(veche_call *call, void *state, double *statistics);
 
     /* Improves the model. The loop stops once *change is at most tol; 0 says that nothing moved. */

@@ -10,7 +10,7 @@
 
 enum { ROWS_PER_POLL = 1 << 12, MOMENT_CHUNKS = 256, ORDINARY_WEIGHT_EXPONENT = 24 };
 
-static bool has_value(const veche_matrix *x, int64_t i) {
+bool veche_has_value(const veche_matrix *x, int64_t i) {
     for (int64_t j = 0; j < x->cols; j++)
         if (!isnan(veche_at(x, i, j)))
             return true;
@@ -35,7 +35,7 @@ static bool keep_rows(veche_call *call, const double *weights, veche_rows *rows)
         return false;
     rows->count = 0;
     for (int64_t i = 0; i < x->rows; i++)
-        if ((!weights || weights[i] > 0) && (!rows->extent.has_gaps || has_value(x, i)))
+        if ((!weights || weights[i] > 0) && (!rows->extent.has_gaps || veche_has_value(x, i)))
             kept[rows->count++] = i;
     if (rows->count < x->rows) {
         rows->kept = kept;

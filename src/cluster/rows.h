@@ -32,6 +32,9 @@ typedef struct {
     const veche_blocks *blocks;
 } veche_rows;
 
+/* Whether row i has anything but gaps. */
+bool veche_has_value(const veche_matrix *x, int64_t i);
+
 /* Checks x, with the flags of veche_check_matrix, and its weights, which may be NULL. */
 bool veche_view_rows(veche_call *call, const veche_matrix *x, const double *weights, int flags,
                      veche_rows *rows);

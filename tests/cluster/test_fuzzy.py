@@ -82,6 +82,17 @@ def test_collapse_is_told_and_its_remedy_works(m):
     assert matched_accuracy(groups, fuzzy_cmeans(X, 5, 1.04).labels) > 0.95
 
 
+def test_the_default_m_is_lowered_only_if_centers_merge():
+    X, groups = blobs(300, 50, 5, spread=1)
+    result = fuzzy_cmeans(X, 5)
+    assert result.m == 1.04
+    assert matched_accuracy(groups, result.labels) > 0.95
+    assert_array_equal(result.memberships, fuzzy_cmeans(X, 5, 1.04).memberships)
+    assert fuzzy_cmeans(three_in_a_row()[0], 3).m == 2
+    with pytest.warns(DegenerateWarning, match="smaller m"):
+        assert fuzzy_cmeans(X, 5, init=result.centers).m == 2
+
+
 def test_a_far_group_does_not_stop_the_others_early():
     X, _ = blobs(200, 2, 2, spread=2)
     together = fuzzy_cmeans(np.vstack([X, X[:5] / 10 + 1e9]), 3)
@@ -121,3 +132,8 @@ def test_unascertained_weights_silence_noise():
 def test_unascertained_merging_is_told():
     with pytest.warns(DegenerateWarning, match="mass='own'"):
         unascertained_means(blobs(600, 20, 8, spread=2)[0], 8, mass="all", max_iter=3000)
+
+
+def test_unascertained_means_does_not_pass_off_its_start_as_another():
+    with pytest.raises(ValueError, match="None for the densest rows"):
+        unascertained_means(three_in_a_row()[0], 3, init="k-means++")

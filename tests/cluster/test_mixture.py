@@ -200,3 +200,27 @@ def test_wide_covariances_are_factored_rightly():
         variances = np.linalg.eigvalsh(np.cov(half.T, bias=True)) + 0.5
         expected += 10 * np.sum(np.log(2 * np.pi * variances) + 1 - 0.5 / variances)
     assert_allclose(result.objective, expected)
+
+
+@pytest.mark.filterwarnings("ignore::veche.DegenerateWarning")
+@pytest.mark.parametrize("kind", TYPES)
+@pytest.mark.parametrize("units", [1e-200, 1e-150])
+def test_a_floor_that_dwarfs_the_data_is_the_variance(kind, units):
+    result = gaussian_mixture(three_in_a_row()[0] * units, 2, kind, reg_covar=1e-6)
+    assert_allclose(result.objective, 150 * np.log(2 * np.pi * 1e-6))
+    assert_allclose(result.covariances.max(), 1e-6)
+
+
+@pytest.mark.parametrize("apart", [0, 10, 100, 1e3, 1e6])
+def test_tied_steps_lose_no_digits_to_the_space_between_groups(apart):
+    X, groups = blobs(400, 8, 4, spread=1)
+    X += apart * (groups[:, None] // 2)
+    weights = np.arange(400) % 3
+    options = {"init": Partition("given", groups, 4), "sample_weight": weights, "reg_covar": 0}
+    before, after = (gaussian_mixture(X, 4, "tied", max_iter=t, tol=0, **options) for t in (1, 2))
+    masses = before.memberships.T * weights
+    means = masses @ X / masses.sum(axis=1, keepdims=True)
+    offsets = X - means[:, None]
+    pooled = np.einsum("cn,cni,cnj->ij", masses, offsets, offsets) / weights.sum()
+    assert_allclose(after.centers, means, atol=1e-9)
+    assert_allclose(after.covariances, pooled, atol=1e-9)

@@ -98,3 +98,9 @@ def test_options_reach_the_method_and_the_indices():
 def test_refusals(options, error, words):
     with pytest.raises(error, match=words):
         sweep(column(0, 1, 2), **options)
+
+
+def test_fuzzy_fits_are_compared_at_one_fuzzifier():
+    result = sweep(blobs(300, 10, 3)[0], "fuzzy_cmeans", range(2, 7))
+    assert {fit.m for fit in result.partitions.values()} == {1.2}
+    assert result.best["xie_beni"] == 3

@@ -25,7 +25,7 @@ class FuzzyPartition(SoftPartition):
     Attributes
     ----------
     m : float
-        The fuzzifier.
+        The fuzzifier, as given or chosen.
     """
 
     m: float
@@ -46,7 +46,7 @@ class UnascertainedPartition(SoftPartition):
 def fuzzy_cmeans(
     X: ArrayLike,
     n_clusters: int,
-    m: float = 2.0,
+    m: float | None = None,
     *,
     init: ArrayLike | None = None,
     n_init: int | None = None,
@@ -65,9 +65,10 @@ def fuzzy_cmeans(
         The rows. NaN is a gap, which adds nothing to a distance or a center.
     n_clusters : int
         The number of clusters.
-    m : float
-        The fuzzifier, above 1. Near 1 the memberships are almost crisp. In many dimensions a large
-        m draws the centers together, and the fit warns if they merge.
+    m : float, optional
+        The fuzzifier, above 1. Near 1 the memberships are almost crisp. By default 2; but in many
+        dimensions that can draw centers together, and a fit without `init` is then repeated at
+        1 + 2 / d, or 1.5 if that is less.
     init : array-like of shape (n_clusters, d), optional
         Starting centers. By default, k-means++ seeds after a few steps of k-means.
     n_init : int, optional
@@ -76,14 +77,8 @@ def fuzzy_cmeans(
         The most steps of a start.
     tol : float
         Stop once no center moves more than this share of the clusters' radius.
-    sample_weight : array-like of shape (n,), optional
-        A row of weight 2 counts as two rows, and one of weight 0 is only labeled.
-    random_state : int, Generator or None
-        The seed of the starts.
-    n_threads : int, optional
-        By default, every CPU that the process may use.
-    progress : bool or callable, optional
-        True shows a bar; a function is called with the share done.
+    sample_weight, random_state, n_threads, progress
+        As in `kmeans`.
 
     Returns
     -------
@@ -99,7 +94,7 @@ def fuzzy_cmeans(
     array([[0.9, 0.1],
            [0.5, 0.5]])
     """
-    rows, m = as_matrix(X), as_number(m, "m")
+    rows = as_matrix(X)
     fit = Fit(
         rows,
         n_clusters,
@@ -114,17 +109,19 @@ def fuzzy_cmeans(
 
 
 def fit_fuzzy(
-    rows: Reals, fit: Fit, m: float, n_threads: int | None, progress: Progress
+    rows: Reals, fit: Fit, m: float | None, n_threads: int | None, progress: Progress
 ) -> FuzzyPartition:
     """Do the work of `fuzzy_cmeans`."""
-    model = SoftModel(rows, fit)
+    may_lower = m is None and fit.init is None
+    model, m = SoftModel(rows, fit), 2.0 if m is None else as_number(m, "m")
     n_merged = native.fuzzy_cmeans(rows, m, fit, model.array, n_threads, progress)
+    if n_merged and may_lower and len(fit.centers) == fit.n_clusters:
+        m = _smaller_m(m, rows)
+        n_merged = native.fuzzy_cmeans(rows, m, fit, model.array, n_threads, progress)
     result = fit.partition(FuzzyPartition, "fuzzy_cmeans", model)
     result.m = m
     if n_merged:
-        # Below 1 + 2 / d, centers on the grand mean are unstable whatever the data.
-        smaller = 1 + min((m - 1) / 2, 2 / rows.shape[1])
-        _warn_of_merging(result, fit, n_merged, f"try a smaller m, such as {smaller:g}")
+        _warn_of_merging(result, fit, n_merged, f"try a smaller m, such as {_smaller_m(m, rows):g}")
     else:
         _warn_of_unused_starts(result, fit)
     return result
@@ -164,14 +161,8 @@ def unascertained_means(
         The most steps of a start.
     tol : float
         Stop once no center moves more than this, in the scaled columns.
-    sample_weight : array-like of shape (n,), optional
-        A row of weight 2 counts as two rows, and one of weight 0 is only labeled.
-    random_state : int, Generator or None
-        The seed of the later starts, and of the first one's sample above 2000 rows.
-    n_threads : int, optional
-        By default, every CPU that the process may use.
-    progress : bool or callable, optional
-        True shows a bar; a function is called with the share done.
+    sample_weight, random_state, n_threads, progress
+        As in `kmeans`. Above 2000 rows, the first start looks at a random sample.
 
     Returns
     -------
@@ -186,6 +177,8 @@ def unascertained_means(
     (array([0, 0, 0, 1, 1, 1]), array([1., 0.]))
     """
     rows, rule = as_matrix(X), as_choice(mass, "mass", _MASSES)
+    if isinstance(init, str):
+        raise ValueError(f"init is {init!r}; pass starting centers, or None for the densest rows")
     fit = Fit(
         rows,
         n_clusters,
@@ -207,6 +200,11 @@ def unascertained_means(
     else:
         _warn_of_unused_starts(result, fit)
     return result
+
+
+def _smaller_m(m: float, rows: Reals) -> float:
+    """Below 1 + 2 / d, centers on the grand mean are unstable whatever the data."""
+    return float(1 + min((m - 1) / 2, 2 / rows.shape[1]))
 
 
 def _warn_of_unused_starts(result: SoftPartition, fit: Fit) -> None:

@@ -116,14 +116,8 @@ def gaussian_mixture(
         The most steps of a start. With 0, the result is the start.
     tol : float
         Stop once the log-likelihood per row changes by no more than this.
-    sample_weight : array-like of shape (n,), optional
-        A row of weight 2 counts as two rows, and one of weight 0 is only labeled.
-    random_state : int, Generator or None
-        The seed of the starts.
-    n_threads : int, optional
-        By default, every CPU that the process may use.
-    progress : bool or callable, optional
-        True shows a bar; a function is called with the share done.
+    sample_weight, random_state, n_threads, progress
+        As in `kmeans`.
 
     Returns
     -------

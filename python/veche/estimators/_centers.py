@@ -212,7 +212,7 @@ class FuzzyCMeans(Graded, CenterClusterer):
 
     n_clusters: int = 2
     _: KW_ONLY
-    m: float = 2.0
+    m: float | None = None
     init: ArrayLike | None = None
     n_init: int | None = None
     max_iter: int = 3000

@@ -12,7 +12,7 @@ import numpy as np
 from veche._inputs import as_choice, as_count, as_labels, as_reals
 from veche._progress import as_callback
 from veche._typing import Floats, Progress
-from veche.cluster import Partition
+from veche.cluster import Partition, fuzzy_cmeans
 from veche.cluster._by_name import method_named
 from veche.validity._fuzzy import fuzzy_silhouette, kwon, tang_sun_sun, xie_beni
 from veche.validity._pairwise import dunn, silhouette
@@ -163,6 +163,11 @@ def sweep(
         report(done / len(ks) / 2)
     if not partitions:
         raise refusals[ks[0]]
+    if fit is fuzzy_cmeans and options.get("m") is None:  # its indices compare only at one m
+        options["m"] = min(getattr(partition, "m", 2) for partition in partitions.values())
+        for k, partition in partitions.items():
+            if getattr(partition, "m", 2) > options["m"]:
+                partitions[k] = fit(X, k, **options)
     if chosen is None:
         chosen = _choose(_default_names(next(iter(partitions.values())), sample_size), known)
 

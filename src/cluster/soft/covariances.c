@@ -215,8 +215,7 @@ void veche_write_covariances(const veche_mixture_fit *fit, double *covariances) 
                 const int64_t high = veche_max(i, j), low = veche_min(i, j);
                 const double z = veche_component_spread(fit, c)[correlated ? high * d + low : i] +
                                  (i == j ? fit->columns.floors[j] : 0);
-                *covariances++ =
-                    z / unit_of(rows, high) / unit_of(rows, low);
+                *covariances++ = z / unit_of(rows, high) / unit_of(rows, low);
             }
 }
 

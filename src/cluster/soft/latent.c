@@ -21,7 +21,7 @@ typedef struct {
     double *overall_shares; /* per level */
     double *level_costs;    /* levels x k: -2 ln share */
     double *prior_costs;    /* NULL, or k x rows: -2 ln prior */
-    double *pooled; /* d x d of scratch */
+    double *pooled;         /* d x d of scratch */
     int64_t counts_at;      /* the statistics: objective, moments, levels x k counts, entropy */
     const int64_t *start;   /* if set, a sweep takes these labels for the posteriors */
     int64_t *labels;        /* if set, a sweep writes them, and finds the entropy */

@@ -7,6 +7,7 @@ sources += files(
   'model.c',
   'soft.c',
   'soft_blocks.c',
+  'tied.c',
   'unascertained.c',
 )
 kernels_float64 += files('moment_kernels.c', 'panel_kernels.c')

@@ -1,7 +1,7 @@
 /* Gaussian mixtures by EM (Dempster, Laird and Rubin, 1977), with BIC and ICL.
  *
  * One sweep does both halves of a step, so the posteriors are never stored. A step takes O(nkd^2)
- * time, or O(nkd) with diagonal covariances; the memory is one copy of the rows.
+ * time, or O(nkd) with diagonal or tied covariances; the memory is one copy of the rows.
  */
 #include "cluster/soft/mixture.h"
 
@@ -153,11 +153,14 @@ bool veche_fit_mixture(veche_call *call, const veche_matrix *x,
     soft->method = (veche_method){.width = d + 1 + (correlated ? veche_product(d, d) : d),
                                   .start = veche_start_mixture,
                                   .update = update};
-    return veche_scale_for_mixture(call, mixture_options, rows, &fit.columns) &&
-           (!mixture_options->init_labels ||
-            start_from_labels(call, mixture_options->init_labels, soft)) &&
-           veche_open_soft(call, soft, model, 0, 0) &&
-           veche_alternate(call, &soft->fit, &soft->method) && finish(call, &fit, mixture);
+    if (!veche_scale_for_mixture(call, mixture_options, rows, &fit.columns) ||
+        (mixture_options->init_labels &&
+         !start_from_labels(call, mixture_options->init_labels, soft)) ||
+        !veche_open_soft(call, soft, model, 0, 0))
+        return false;
+    if (covariance == VECHE_COVARIANCE_TIED)
+        soft->method.gather = veche_sweep_tied;
+    return veche_alternate(call, &soft->fit, &soft->method) && finish(call, &fit, mixture);
 }
 
 veche_status veche_gaussian_mixture(veche_context *context, const veche_matrix *x,

@@ -21,6 +21,7 @@ typedef struct {
     veche_mixture_columns columns;
     const double *init_weights, *init_covariances; /* as in veche_mixture_options */
     double last_objective;
+    double *origin, *scatter; /* if tied: a point, and the rows' d x d scatter about it */
 } veche_mixture_fit;
 
 /* A component's record is its mean, its weight, and its variances or the lower triangle of its
@@ -35,6 +36,9 @@ static inline double *veche_component_spread(const veche_mixture_fit *fit, int64
 
 /* The `start` of the alternating loop, for a veche_mixture_fit. */
 bool veche_start_mixture(veche_call *call, void *state);
+
+/* The `gather` of the loop, for a tied mixture. */
+bool veche_sweep_tied(veche_call *call, void *state, double *statistics);
 
 /* Sets each record's weight and spread from the moments about its mean. */
 void veche_estimate_spreads(const veche_mixture_fit *fit, const double *statistics);

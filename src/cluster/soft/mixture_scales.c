@@ -19,6 +19,8 @@ enum { MOST_SAMPLED = 512, SPACINGS = 32 };
 static const double DEFAULT_FLOOR = 1e-6, LEAST_FLOOR = 1e-14; /* shares of the squared scale */
 static const double NORMAL_LENGTH = 3.15;  /* the length that a normal occupies, in deviations */
 static const double LEAST_LENGTH = 1e-100; /* of the deviation, so that no square overflows */
+/* A column that reg_covar dwarfs takes a larger scale than its own, so that the floor is finite. */
+static const double GREATEST_FLOOR_ROOT = 1e140;
 
 typedef struct {
     double median, length; /* the length is infinite if the sample cannot tell it */
@@ -118,16 +120,20 @@ bool veche_scale_for_mixture(veche_call *call, const veche_mixture_options *opti
         share_mean(factors, d);
         share_mean(floors, d);
     }
+    double widest = 0;
+    for (int64_t j = 0; options->reg_covar && j < d; j++)
+        widest = fmax(widest, options->reg_covar[j]);
     for (int64_t j = 0; j < d; j++) {
         if (factors[j] < DBL_MIN) /* a constant has no scale, and any will do */
             factors[j] = floors[j] = 1;
-        variances[j] /= factors[j];
-        floors[j] /= factors[j];
-        factors[j] = 1 / sqrt(factors[j]);
-        const double unit = factors[j] * rows->scale;
-        floors[j] = options->reg_covar
-                        ? fmin(fmax(options->reg_covar[j] * unit * unit, LEAST_FLOOR), 1 / DBL_MIN)
-                        : DEFAULT_FLOOR * floors[j];
+        const double given = options->reg_covar ? options->reg_covar[j] : 0;
+        const double most = GREATEST_FLOOR_ROOT / sqrt(spherical ? widest : given) / rows->scale;
+        const double factor = fmin(1 / sqrt(factors[j]), fmax(most, DBL_MIN));
+        const double unit = factor * rows->scale;
+        factors[j] = factor;
+        variances[j] = variances[j] * factor * factor;
+        floors[j] = options->reg_covar ? fmax(given * unit * unit, LEAST_FLOOR)
+                                       : DEFAULT_FLOOR * floors[j] * factor * factor;
     }
     if (spherical)
         share_mean(floors, d);

@@ -50,13 +50,6 @@ typedef struct {
     veche_placement out;
 } place_job;
 
-static bool has_value(const veche_matrix *x, int64_t row) {
-    for (int64_t j = 0; j < x->cols; j++)
-        if (!isnan(veche_at(x, row, j)))
-            return true;
-    return false;
-}
-
 /* Adds the panel's objective and entropy to `totals`. */
 static void place_panel(const place_job *job, const veche_panel *panel, int64_t begin,
                         int64_t count, double *table, double totals[2]) {
@@ -69,7 +62,7 @@ static void place_panel(const place_job *job, const veche_panel *panel, int64_t 
         int64_t nearest[ROWS];
         kernels->label(table, panel->n_rows, k, model->biases, nearest);
         for (int64_t i = 0; i < count; i++)
-            out.labels[begin + i] = !panel->has_gaps || has_value(&job->rows.x, begin + i)
+            out.labels[begin + i] = !panel->has_gaps || veche_has_value(&job->rows.x, begin + i)
                                         ? (int64_t)model->numbers[nearest[i]]
                                         : -1;
     }
@@ -89,21 +82,15 @@ static void place_panel(const place_job *job, const veche_panel *panel, int64_t 
         totals[1] += kernels->entropy(panel, k, table);
 }
 
-/* Rows are packed a panel at a time, so that placing them needs no copy of x. */
 static void place_chunk(void *state, veche_chunk chunk, double *totals) {
     const place_job *job = state;
-    const int64_t d = job->rows.cols;
-    double *strips = chunk.scratch, *buffer = strips + ROWS * d,
-           *table = buffer + VECHE_ROW_STEP * d;
+    double *table = (double *)chunk.scratch + veche_panel_scratch(job->rows.cols), weights[ROWS];
     for (int64_t begin = chunk.begin; begin < chunk.end; begin += ROWS) {
         const int64_t count = veche_min(chunk.end - begin, ROWS);
-        double weights[ROWS] = {0};
-        for (int64_t i = 0; i < count; i++)
-            weights[i] = job->out.weights ? job->out.weights[begin + i] : 1;
-        for (int64_t i = 0; i < count; i += VECHE_ROW_STEP)
-            veche_pack_step(&job->rows, begin + i, buffer, strips + i * d);
-        const veche_panel panel = {strips, weights, veche_round_up(count, VECHE_ROW_STEP), d,
-                                   job->rows.extent.has_gaps};
+        const veche_panel panel =
+            veche_pack_panel(&job->rows, begin, count, weights, chunk.scratch);
+        if (job->out.weights)
+            memcpy(weights, job->out.weights + begin, (size_t)count * sizeof *weights);
         place_panel(job, &panel, begin, count, table, totals);
     }
 }
@@ -118,7 +105,7 @@ bool veche_place_rows(veche_call *call, const veche_matrix *x, bool has_gaps,
                       .scale = 1},
                      model,
                      placement};
-    const int64_t scratch = (ROWS + VECHE_ROW_STEP) * x->cols + ROWS * model->geometry.k;
+    const int64_t scratch = veche_panel_scratch(x->cols) + ROWS * model->geometry.k;
     const veche_method method = {.state = &job,
                                  .n_statistics = 2,
                                  .row_ns = veche_placing_ns(&model->geometry, x->cols) +
