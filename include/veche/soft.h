@@ -1,5 +1,7 @@
 /* Clusterings in which a row belongs to every cluster in part.
  *
+ * Fuzzy c-means and mixtures compare their starts at a tol of 1e-3, and take only the best further.
+ *
  * The fits compute in float64. Each can leave a `model`: an array of veche_soft_model_size numbers
  * that veche_soft_predict reads, and that may be copied or stored. Pass NULL to go without.
  */

@@ -10,9 +10,11 @@
 #include "core/memory.h"
 #include "core/sort.h"
 
-enum { WANTED_BLOCKS = 64, PARTIAL_BYTES = 8 << 20, FEWEST_AT_ONCE = 8 };
+/* Blocks whose statistics outgrow PARTIAL_BYTES still run one to a thread, up to a number. */
+enum { WANTED_BLOCKS = 64, PARTIAL_BYTES = 8 << 20, MOST_BEYOND_BYTES = 8 };
 
 static const double SHORTEST_BLOCK_NS = 10e3, LONGEST_BLOCK_NS = 10e6;
+static const double TRIAL_TOL = 1e-3;
 static const double STATISTIC_NS = 0.4;   /* to clear one and merge it */
 static const double MERGING_SHARE = 0.03; /* of a block's time, at most */
 
@@ -106,8 +108,9 @@ static bool plan_sweep(veche_call *call, int64_t count, const veche_method *meth
                        double *statistics, sweep_job *job) {
     const int64_t grain = block_rows(count, method);
     const int64_t stride = veche_round_up(method->n_statistics, 8);
-    const int64_t at_once = veche_min(veche_ceil_div(count, grain),
-                                      veche_max(PARTIAL_BYTES / 8 / stride, FEWEST_AT_ONCE));
+    const int64_t fewest = veche_min(veche_thread_count(call), MOST_BEYOND_BYTES);
+    const int64_t at_once =
+        veche_min(veche_ceil_div(count, grain), veche_max(PARTIAL_BYTES / 8 / stride, fewest));
     *job = (sweep_job){method, count, grain, at_once, .stride = stride, .total = statistics};
     job->partial = veche_alloc(call, veche_product(at_once, stride), sizeof(double));
     return job->partial != NULL;
@@ -175,48 +178,71 @@ bool veche_place_centers(veche_call *call, const veche_fit *fit, const veche_met
                                                   &random, method->model, method->width);
 }
 
-static bool run_start(veche_call *call, const veche_fit *fit, sweep_job plan, int64_t start,
-                      veche_fit_result *run) {
+/* One of several runs of steps, which share the progress equally. */
+typedef struct {
+    int64_t index, count;
+    double tol;
+} leg;
+
+/* Steps on from the method's present model. `converged` is by the fit's own tolerance. */
+static bool take_steps(veche_call *call, const veche_fit *fit, sweep_job plan, leg part,
+                       veche_fit_result *run) {
     const veche_method *method = plan.method;
     const double *statistics = plan.total;
-    const veche_fit_options *options = &fit->options;
-    const double share = options->init ? 1 : 1 / (double)options->n_init;
-    if (!veche_place_centers(call, fit, method, start) || !method->start(call, method->state) ||
-        !sweep(call, plan))
+    const int64_t max_iter = fit->options.max_iter;
+    if (!sweep(call, plan))
         return false;
-    while (!run->converged && run->n_iter < options->max_iter) {
-        const double done =
-            share * ((double)start + (double)run->n_iter / (double)options->max_iter);
-        veche_stage(call, done, done);
+    while (run->n_iter < max_iter) {
         double change;
+        const double done =
+            ((double)part.index + (double)run->n_iter / (double)max_iter) / (double)part.count;
+        veche_stage(call, done, done);
         if (!veche_poll(call, 0) || !method->update(call, method->state, statistics, &change) ||
             (change != 0 && !sweep(call, plan)))
             return false;
         run->n_iter++;
-        run->converged = change <= options->tol;
+        run->converged = change <= fit->options.tol;
+        if (change <= part.tol)
+            break;
     }
     return method->objective(call, method->state, statistics, &run->objective);
 }
 
+/* Most steps only polish, so where a method can resume, the starts compete before they are done. */
 bool veche_alternate(veche_call *call, const veche_fit *fit, const veche_method *method) {
+    const int64_t n_starts = fit->options.init ? 1 : fit->options.n_init;
+    const double tol = fit->options.tol;
+    const bool trials = method->resume && n_starts > 1 && tol > 0 && tol < TRIAL_TOL;
     const size_t model_bytes = (size_t)(fit->k * method->width) * sizeof(double);
-    double *best = veche_alloc(call, 1, model_bytes);
+    double *best = n_starts > 1 ? veche_alloc(call, 1, model_bytes) : NULL;
     double *statistics = veche_alloc(call, method->n_statistics, sizeof *statistics);
+    veche_fit_result *result = fit->result;
     sweep_job plan;
     if (!plan_sweep(call, fit->rows.count, method, statistics, &plan))
         return false;
-    for (int64_t start = 0; start < (fit->options.init ? 1 : fit->options.n_init); start++) {
-        veche_fit_result run = *fit->result;
+    leg part = {0, n_starts + (trials && n_starts < INT64_MAX), trials ? TRIAL_TOL : tol};
+    for (; part.index < n_starts; part.index++) {
+        veche_fit_result run = *result;
         run.n_iter = 0;
         run.converged = false;
-        if (!run_start(call, fit, plan, start, &run))
+        if (!veche_place_centers(call, fit, method, part.index) ||
+            !method->start(call, method->state) || !take_steps(call, fit, plan, part, &run))
             return false;
-        if (start == 0 || run.objective < fit->result->objective) {
-            *fit->result = run;
-            memcpy(best, method->model, model_bytes);
+        if (part.index == 0 || run.objective < result->objective) {
+            *result = run;
+            if (best)
+                memcpy(best, method->model, model_bytes);
         }
     }
-    memcpy(method->model, best, model_bytes);
+    if (best)
+        memcpy(method->model, best, model_bytes);
+    if (trials && !result->converged) {
+        veche_fit_result run = *result;
+        part.tol = tol;
+        if (!method->resume(call, method->state) || !take_steps(call, fit, plan, part, &run))
+            return false;
+        *result = run;
+    }
     veche_free(call, plan.partial);
     veche_free(call, statistics);
     veche_free(call, best);

@@ -38,6 +38,9 @@ typedef struct {
     /* The model holds new starting centers: fill in the rest. */
     bool (*start)(veche_call *call, void *state);
 
+    /* NULL, or goes on from an earlier start, whose records the model holds again. */
+    bool (*resume)(veche_call *call, void *state);
+
     /* Adds the chunk's rows to statistics that start at zero. Runs on any thread. A chunk begins at
      * a multiple of VECHE_ROW_STEP. */
     void (*accumulate)(void *state, veche_chunk chunk, double *statistics);

@@ -141,14 +141,20 @@ static inline void multiply(const void *restrict x, veche_dtype from, double sca
         veche_set(z, to, j, veche_get(x, from, j) * scale);
 }
 
+static inline void standardize(const void *restrict x, veche_dtype from, double scale,
+                               const veche_rows *rows, double *restrict z) {
+    for (int64_t j = 0; j < rows->cols; j++)
+        z[j] = (veche_get(x, from, j) * scale - rows->offsets[j]) * rows->factors[j];
+}
+
 void veche_transform_row(const veche_rows *rows, int64_t i, void *z) {
     const veche_rows view = *rows;
     const void *x = veche_row(&view.x, veche_source_row(&view, i));
     const double scale = view.row_factors ? view.scale * view.row_factors[i] : view.scale;
-    if (view.factors)
-        for (int64_t j = 0; j < view.cols; j++)
-            veche_set(z, view.dtype, j,
-                      (veche_get(x, view.x.dtype, j) * scale - view.offsets[j]) * view.factors[j]);
+    if (view.factors && view.x.dtype == VECHE_FLOAT64)
+        standardize(x, VECHE_FLOAT64, scale, &view, z);
+    else if (view.factors)
+        standardize(x, VECHE_FLOAT32, scale, &view, z);
     else if (view.x.dtype == VECHE_FLOAT64)
         multiply(x, VECHE_FLOAT64, scale, view.cols, z, VECHE_FLOAT64);
     else if (view.dtype == VECHE_FLOAT64)

@@ -22,7 +22,7 @@ typedef struct {
     const int64_t *kept;             /* the rows with a weight and a value; NULL if all have */
     veche_dtype dtype;               /* of z: that of x, or float64 */
     double scale;                    /* a power of two; 1 for ordinary data */
-    const double *offsets, *factors; /* both or neither */
+    const double *offsets, *factors; /* both or neither; with them, z is float64 */
     const double *row_factors;
     const double *weights; /* NULL, or one per kept row, then zeros up to a whole VECHE_ROW_STEP */
     double weight_scale;   /* the power of two that the caller's weights were multiplied by */

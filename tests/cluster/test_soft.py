@@ -214,3 +214,16 @@ def test_a_useless_start_is_blamed_on_init(method, second, message):
     with pytest.warns(DegenerateWarning, match=message):
         result = method(column(0, 1, 2, 10, 11, 12), 3, init=column(1, second, 11))
     assert result.sizes.tolist() == [3, 0, 3]
+
+
+@pytest.mark.parametrize("method", [fuzzy_cmeans, gaussian_mixture])
+def test_the_best_trial_is_taken_to_the_tolerance(method):
+    X = np.random.default_rng(0).random((400, 2))
+    trial, final = (method(X, 5, n_init=4, tol=tol) for tol in (1e-3, 1e-9))
+    assert final.converged
+    assert final.n_iter > trial.n_iter
+    assert final.objective < trial.objective
+    start = {"init": trial.centers}
+    if method is gaussian_mixture:
+        start |= {"init_weights": trial.weights, "init_covariances": trial.covariances}
+    assert final.objective == pytest.approx(method(X, 5, tol=1e-9, **start).objective)

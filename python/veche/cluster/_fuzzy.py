@@ -72,7 +72,8 @@ def fuzzy_cmeans(
     init : array-like of shape (n_clusters, d), optional
         Starting centers. By default, k-means++ seeds after a few steps of k-means.
     n_init : int, optional
-        Starts to try, keeping the least J. By default 4, falling to 1 as the table grows.
+        Starts to try, by default 4, falling to 1 as the table grows. Only the one with the least J
+        at a tolerance of 1e-3 is taken further.
     max_iter : int
         The most steps of a start.
     tol : float

@@ -111,7 +111,8 @@ def gaussian_mixture(
         To start from in place of those of the starting clusters, shaped as in the result. With
         either, centers in `init` are the first means as they stand, so a fit can be resumed.
     n_init : int, optional
-        Starts to try, keeping the likeliest. By default 4, falling to 1 as the table grows.
+        Starts to try, by default 4, falling to 1 as the table grows. Only the likeliest at a
+        tolerance of 1e-3 is taken further.
     max_iter : int
         The most steps of a start. With 0, the result is the start.
     tol : float

@@ -10,10 +10,15 @@
 /* J is below this only because the kernel keeps a distance from being exactly 0. */
 static const double NO_OBJECTIVE = 1e-270;
 
+static bool resume(veche_call *call, void *state) {
+    (void)call;
+    veche_install_centers(state);
+    return true;
+}
+
 static bool start(veche_call *call, void *state) {
     const veche_soft *soft = state;
-    veche_install_centers(soft);
-    return soft->fit.options.init || veche_settle_centers(call, soft);
+    return resume(call, state) && (soft->fit.options.init || veche_settle_centers(call, soft));
 }
 
 /* A move is measured against the clusters' radius. Against the spread of all the rows, one far
@@ -29,7 +34,8 @@ static bool fit(veche_call *call, veche_soft *soft, double m, double *model, int
     if (!(m > 1) || isinf(m))
         return veche_invalid(call, "m is %g; it must be finite and above 1 (for 1, use k-means)",
                              m);
-    soft->method = (veche_method){.width = soft->fit.rows.cols, .start = start, .update = update};
+    soft->method = (veche_method){
+        .width = soft->fit.rows.cols, .start = start, .resume = resume, .update = update};
     if (!veche_open_soft(call, soft, model, m, 0))
         return false;
     double *scales = soft->model.geometry.scales;

@@ -35,6 +35,12 @@ static bool read_given_parameters(veche_call *call, const veche_mixture_fit *fit
     return !fit->init_covariances || veche_read_covariances(call, fit, fit->init_covariances);
 }
 
+static bool resume(veche_call *call, void *state) {
+    veche_mixture_fit *fit = state;
+    fit->last_objective = INFINITY;
+    return veche_install_components(call, fit);
+}
+
 /* The components start as the clusters of a crisp partition: random posteriors would put them all
  * on the grand mean, where the likelihood is too flat to leave. */
 bool veche_start_mixture(veche_call *call, void *state) {
@@ -57,8 +63,7 @@ bool veche_start_mixture(veche_call *call, void *state) {
     if (!has_centers || !(fit->init_weights || fit->init_covariances))
         veche_move_centers(&fit->soft, statistics);
     veche_release(call, mark);
-    fit->last_objective = INFINITY;
-    return read_given_parameters(call, fit) && veche_install_components(call, fit);
+    return read_given_parameters(call, fit) && resume(call, fit);
 }
 
 static bool update(veche_call *call, void *state, const double *statistics, double *change) {
@@ -152,6 +157,7 @@ bool veche_fit_mixture(veche_call *call, const veche_matrix *x,
     const int64_t d = x->cols;
     soft->method = (veche_method){.width = d + 1 + (correlated ? veche_product(d, d) : d),
                                   .start = veche_start_mixture,
+                                  .resume = resume,
                                   .update = update};
     if (!veche_scale_for_mixture(call, mixture_options, rows, &fit.columns) ||
         (mixture_options->init_labels &&

@@ -137,6 +137,7 @@ bool veche_scale_for_mixture(veche_call *call, const veche_mixture_options *opti
     }
     if (spherical)
         share_mean(floors, d);
+    rows->dtype = VECHE_FLOAT64;
     rows->offsets = offsets;
     rows->factors = factors;
     *columns = (veche_mixture_columns){variances, floors};
