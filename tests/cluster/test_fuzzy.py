@@ -93,6 +93,14 @@ def test_the_default_m_is_lowered_only_if_centers_merge():
         assert fuzzy_cmeans(X, 5, init=result.centers).m == 2
 
 
+def test_momentum_reaches_the_plain_fixed_point_in_fewer_steps():
+    X = np.random.default_rng(0).standard_normal((1000, 3))
+    quick = fuzzy_cmeans(X, 5, init=X[:5] + 0.1, tol=1e-9)
+    assert_allclose(quick.centers, fuzzy_cmeans(X, 5, init=X[:5] + 0.1, tol=0).centers, atol=1e-7)
+    plain = fuzzy_cmeans(X, 5, init=X[:5] + 0.1, tol=0, max_iter=2 * quick.n_iter)
+    assert abs(plain.centers - quick.centers).max() > 1e-7
+
+
 def test_a_far_group_does_not_stop_the_others_early():
     X, _ = blobs(200, 2, 2, spread=2)
     together = fuzzy_cmeans(np.vstack([X, X[:5] / 10 + 1e9]), 3)

@@ -224,3 +224,9 @@ def test_tied_steps_lose_no_digits_to_the_space_between_groups(apart):
     pooled = np.einsum("cn,cni,cnj->ij", masses, offsets, offsets) / weights.sum()
     assert_allclose(after.centers, means, atol=1e-9)
     assert_allclose(after.covariances, pooled, atol=1e-9)
+
+
+def test_restarts_do_not_favor_a_collapse():
+    X = load_iris().data
+    for seed in range(10):
+        assert not gaussian_mixture(X, 7, n_init=8, random_state=seed).collapsed.any()

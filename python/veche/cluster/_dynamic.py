@@ -65,7 +65,7 @@ def dynamic(
     n_typical: int = 3,
     init: ArrayLike = "k-means++",
     n_init: int = 3,
-    max_iter: int = 300,
+    max_iter: int = 1000,
     random_state: RandomState = 0,
     n_threads: int | None = None,
     progress: Progress = None,

@@ -135,7 +135,7 @@ def unascertained_means(
     mass: str = "own",
     init: ArrayLike | None = None,
     n_init: int = 1,
-    max_iter: int = 300,
+    max_iter: int = 1000,
     tol: float = 1e-6,
     sample_weight: ArrayLike | None = None,
     random_state: RandomState = 0,

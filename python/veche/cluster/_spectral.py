@@ -11,6 +11,7 @@ from veche._inputs import FLOAT64, allocate, as_number, as_seed
 from veche._native import graph as native
 from veche._progress import as_callback, stage
 from veche._typing import Floats, Integers, Progress, RandomState
+from veche._warnings import silenced
 from veche.cluster._centers import warn_of_shortfalls
 from veche.cluster._graph import GraphRequest
 from veche.cluster._kmeans import kmeans
@@ -169,6 +170,6 @@ def _discretize(embedding: Floats, weights: Floats, n_threads: int | None) -> In
     left, _, right = np.linalg.svd(embedding[pivots])
     lengths = np.sqrt(np.einsum("ij,ij->i", embedding, embedding))
     embedding /= np.where(lengths > 0, lengths, 1)[:, None]
-    return kmeans(
-        embedding, k, init=left @ right, sample_weight=weights, n_threads=n_threads
-    ).labels
+    with silenced():  # the caller asked for no k-means, and is told if clusters are missing
+        fit = kmeans(embedding, k, init=left @ right, sample_weight=weights, n_threads=n_threads)
+    return fit.labels

@@ -246,7 +246,7 @@ class UnascertainedMeans(Graded, Clusterer):
     mass: str = "own"
     init: ArrayLike | None = None
     n_init: int = 1
-    max_iter: int = 300
+    max_iter: int = 1000
     tol: float = 1e-6
     random_state: RandomState = 0
 

@@ -69,7 +69,7 @@ class DynamicClustering(Clusterer):
     n_typical: int = 3
     init: ArrayLike = "k-means++"
     n_init: int = 3
-    max_iter: int = 300
+    max_iter: int = 1000
     random_state: RandomState = 0
 
     _function = cluster.dynamic

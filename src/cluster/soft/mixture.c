@@ -11,6 +11,8 @@
 #include "core/labels.h"
 #include "core/memory.h"
 
+static const double COLLAPSE_HANDICAP = 1; /* in log-likelihood per row */
+
 /* Every other start measures the columns by their plain deviations,
  * which suits those with long tails. NULL stands for the scales of z. */
 static double *start_scales(veche_call *call, const veche_mixture_fit *fit) {
@@ -75,6 +77,22 @@ static bool update(veche_call *call, void *state, const double *statistics, doub
     veche_estimate_spreads(fit, statistics);
     veche_move_centers(&fit->soft, statistics);
     return veche_install_components(call, fit);
+}
+
+/* A component that shrinks onto a few rows makes any start the likeliest, so it costs the start a
+ * handicap. A large group that is truly flat gains more than that. */
+static bool rank_start(veche_call *call, void *state, const double *statistics, double *rank) {
+    veche_mixture_fit *fit = state;
+    const int64_t mark = veche_mark(call), k = fit->soft.fit.k;
+    bool *collapsed = veche_alloc(call, k + fit->soft.fit.rows.cols, sizeof *collapsed);
+    if (!collapsed || !veche_find_flat(call, fit, collapsed, collapsed + k))
+        return false;
+    *rank = statistics[0];
+    if (memchr(collapsed, true, (size_t)k))
+        *rank += COLLAPSE_HANDICAP * fit->soft.fit.rows.total_weight;
+    fit->soft.n_started++;
+    veche_release(call, mark);
+    return true;
 }
 
 static double count_parameters(veche_covariance covariance, double k, double d) {
@@ -164,6 +182,8 @@ bool veche_fit_mixture(veche_call *call, const veche_matrix *x,
          !start_from_labels(call, mixture_options->init_labels, soft)) ||
         !veche_open_soft(call, soft, model, 0, 0))
         return false;
+    if (options->n_init > 1)
+        soft->method.objective = rank_start;
     if (covariance == VECHE_COVARIANCE_TIED)
         soft->method.gather = veche_sweep_tied;
     return veche_alternate(call, &soft->fit, &soft->method) && finish(call, &fit, mixture);
