@@ -80,9 +80,11 @@ INLINE vec vec_exp2(vec x) {
 INLINE vec vec_log(vec x) {
     enum { TERMS = BY_TYPE(10, 5) };
     /* x = 2^exponent * mantissa, with the mantissa between sqrt(1/2) and sqrt(2). */
-    const ivec above = (ivec)x - (ivec)vec_splat((real)0.7071067811865476);
+    /* Unsigned, so that a lane with its sign set, such as -0, wraps and does not overflow. */
+    typedef BY_TYPE(uint64_t, uint32_t) bits __attribute__((vector_size(VECTOR_BYTES)));
+    const ivec above = (ivec)((bits)x - (bits)vec_splat((real)0.7071067811865476));
     const ivec fraction_mask = ivec_splat(((lane_int)1 << FRACTION_BITS) - 1);
-    const vec mantissa = (vec)((ivec)x - (above & ~fraction_mask));
+    const vec mantissa = (vec)((bits)x - (bits)(above & ~fraction_mask));
     const vec exponent = (vec)((above >> FRACTION_BITS) + (ivec)vec_splat(ROUNDER)) - ROUNDER;
 
     /* ln m = 2 atanh(s), with s = (m - 1) / (m + 1). */

@@ -59,7 +59,8 @@ if host_machine.system() == 'linux' and cc.has_function('backtrace')
              'veche_memory_limit']
   faults = executable(
     'test_faults',
-    files('faults/scenarios.c', 'faults/system.c', 'faults/test_faults.c', 'faults/trial.c'),
+    files('faults/test_faults.c', 'faults/system.c', 'faults/trial.c'),
+    files('faults/distances.c', 'faults/fits.c', 'faults/models.c'),
     c_args: core_args,
     include_directories: core_kwargs['include_directories'],
     link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped),

@@ -47,7 +47,7 @@ static inline double *weights(int64_t count) {
 static inline veche_matrix distances(int64_t n, bool condensed) {
     const int64_t rows = condensed ? 1 : n, cols = condensed ? n * (n - 1) / 2 : n;
     const double *line = points(n, 1);
-    double *values = ROOM(double, rows *cols), *next = values;
+    double *values = ROOM(rows * cols, double), *next = values;
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = condensed ? i + 1 : 0; j < n; j++)
             *next++ = fabs(line[i] - line[j]);
@@ -55,7 +55,7 @@ static inline veche_matrix distances(int64_t n, bool condensed) {
 }
 
 static inline double *diagonals(int64_t count, int64_t d) {
-    double *values = ROOM(double, count * d * d);
+    double *values = ROOM(count * d * d, double);
     for (int64_t row = 0; row < count * d; row++)
         values[row * d + row % d] = 2;
     return garbled_numbers(values, count * d * d);
@@ -75,7 +75,7 @@ static inline veche_metric *metric(scene s) {
         made.weights = weights(s.d);
     }
     if (made.kind == VECHE_GOWER) {
-        bool *categorical = ROOM(bool, s.d);
+        bool *categorical = ROOM(s.d, bool);
         categorical[0] = true;
         made.categorical = MAYBE(categorical);
         made.reference = MAYBE(NEW(veche_matrix, points(9, s.d), 9, s.d, VECHE_FLOAT64));
@@ -94,8 +94,8 @@ static inline veche_objects *objects(scene s) {
 
 /* The linkage matrix of random merges. */
 static inline double *tree(int64_t n) {
-    double *linkage = ROOM(double, 4 * (n - 1));
-    int64_t *roots = ROOM(int64_t, n), *sizes = ROOM(int64_t, 2 * n);
+    double *linkage = ROOM(4 * (n - 1), double);
+    int64_t *roots = ROOM(n, int64_t), *sizes = ROOM(2 * n, int64_t);
     for (int64_t i = 0; i < n; i++)
         roots[i] = i, sizes[i] = 1;
     for (int64_t step = 0, last = n - 1; last > 0; step++, last--) {
@@ -124,14 +124,14 @@ static inline veche_fit_options *fit_options(scene s, int reads) {
 static inline veche_fit_result *fit_result(scene s) {
     return NEEDED(NEW(veche_fit_result, .labels = INDICES(s.n, s.k),
                       .centers = MAYBE(typed_room(s, s.k * s.d)),
-                      .starts = MAYBE_OUT(int64_t, s.k)));
+                      .starts = MAYBE_OUT(s.k, int64_t)));
 }
 
 /* Each member mislabels a share of the rows. Labels are read at any width from 64-bit words. */
 static inline veche_committee *committee(scene s) {
     const int64_t n_members = s.n > 2000 ? 9 : 1 + pick(9),
                   noise = (int64_t[]){1, 50, 3}[turn() % 3];
-    veche_member *members = ROOM(veche_member, n_members);
+    veche_member *members = ROOM(n_members, veche_member);
     for (veche_member *member = members; member < members + n_members; member++) {
         const int64_t k = s.k + (pick(4) == 0);
         if (pick(6) == 0) {

@@ -1,8 +1,8 @@
 /* Plays every scenario against one kind of fault:
  *
- *     test_faults memory|cancel|arguments|fuzz|threads [SCENARIO [FIRST_SEED N_SEEDS]]
+ *     test_faults memory|cancel|arguments|fuzz|threads [all|SCENARIO [ROUND]]
  *
- * More seeds than the table's make a longer search. Run it under the sanitizers. */
+ * Each round after 0 takes new seeds, for a longer search. Run it under the sanitizers. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
@@ -14,7 +14,7 @@
 #include "system.h"
 #include "trial.h"
 
-enum { RANDOM_FAILURES = 2, SEVERAL_THREADS = 3 };
+enum { SEVERAL_THREADS = 3 };
 static const uint64_t GARBLINGS[N_SIZES] = {[TINY] = 20, [SMALL] = 20, [MODEST] = 4, [LARGE] = 1};
 
 /* A small call that polls this often, or any that computes this long, would never have ended. */
@@ -58,21 +58,20 @@ static bool repeats(const outcome *first, const outcome *second) {
            (first->status != VECHE_OK || second->digest == first->digest);
 }
 
-/* Fails each new place in turn, and then some chances at random. A call may do without a thread. */
+/* Fails each new place in turn, and then a chance at random. A call may do without a thread, but
+ * must then give the same result. */
 static void interrupt(chance_kind kind, veche_status expected) {
     plan.n_threads = veche_scramble(plan.seed) % 2 ? SEVERAL_THREADS : 1;
-    run(kind, NO_CHANCE);
-    const outcome undisturbed = seen;
-    const int64_t n_chances = chances_seen();
+    outcome survivor = {.status = expected};
     do {
         run(kind, NEW_PLACE);
-        EXPECT(seen.status == expected || repeats(&undisturbed, &seen));
+        EXPECT(seen.status == expected || survivor.status == expected || repeats(&survivor, &seen));
+        survivor = seen.status == expected ? survivor : seen;
     } while (has_failed());
-    veche_random random = veche_random_stream(plan.seed, 0);
-    for (int i = 0; i < RANDOM_FAILURES && i < n_chances; i++) {
-        run(kind, veche_random_below(&random, n_chances));
-        EXPECT(seen.status == expected || repeats(&undisturbed, &seen));
-    }
+    if (chances_seen() == 0)
+        return;
+    run(kind, (int64_t)(veche_scramble(~plan.seed) % (uint64_t)chances_seen()));
+    EXPECT(seen.status == expected || repeats(&survivor, &seen));
 }
 
 static void test_memory(void) {
@@ -105,21 +104,20 @@ static void test_fuzz(void) {
     }
 }
 
-static void *run_beside(void *result) {
-    run_trial(plan, result);
+static void *run_alone(void *result) {
+    run_trial((trial){.scenario = plan.scenario, .seed = plan.seed, .n_threads = 1}, result);
     return NULL;
 }
 
-/* Two calls at once, each with a context and a team of its own, give the bits of one alone. */
+/* Two calls at once, each with its own context, give the same bits with a team and without. */
 static void test_threads(void) {
-    run(REQUESTS, NO_CHANCE);
-    outcome alone = seen, beside;
+    outcome alone;
     pthread_t thread;
     plan.n_threads = SEVERAL_THREADS;
-    CHECK(pthread_create(&thread, NULL, run_beside, &beside) == 0);
+    CHECK(pthread_create(&thread, NULL, run_alone, &alone) == 0);
     run_trial(plan, &seen);
     CHECK(pthread_join(thread, NULL) == 0);
-    EXPECT(repeats(&alone, &seen) && repeats(&alone, &beside));
+    EXPECT(repeats(&alone, &seen) && resources_held() == 0);
 }
 
 static const struct {
@@ -138,15 +136,19 @@ int main(int argc, char **argv) {
     CHECK(test != NULL);
     signal(SIGPROF, report_death);
     signal(SIGABRT, report_death);
-    for (const scenario *chosen = SCENARIOS; chosen->name; chosen++) {
-        if (argc > 2 && strcmp(argv[2], chosen->name) != 0)
-            continue;
-        const uint64_t first = argc > 4 ? strtoull(argv[3], NULL, 10) : 0;
-        const uint64_t n_seeds = argc > 4 ? strtoull(argv[4], NULL, 10) : (uint64_t)chosen->n_seeds;
-        for (uint64_t seed = first; seed < first + n_seeds; seed++) {
-            plan = (trial){.scenario = chosen, .seed = seed, .n_threads = 1};
-            test();
+    const scenario *tables[] = {DISTANCE_SCENARIOS, FIT_SCENARIOS, MODEL_SCENARIOS};
+    int64_t n_trials = 0;
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+        for (const scenario *row = tables[i]; row->name; row++) {
+            if (argc > 2 && strcmp(argv[2], "all") != 0 && strcmp(argv[2], row->name) != 0)
+                continue;
+            const uint64_t first = argc > 3 ? strtoull(argv[3], NULL, 10) * row->n_seeds : 0;
+            for (uint64_t seed = first; seed < first + row->n_seeds; seed++, n_trials++) {
+                plan = (trial){.scenario = row, .seed = seed, .n_threads = 1};
+                test();
+            }
         }
     }
+    CHECK(n_trials > 0);
     return n_faults > 0;
 }

@@ -134,21 +134,21 @@ int64_t *garbled_integers(int64_t *values, int64_t count) {
 }
 
 double *numbers(int64_t count, double low, double high) {
-    double *values = ROOM(double, count);
+    double *values = ROOM(count, double);
     for (int64_t i = 0; i < count; i++)
         values[i] = low + (high - low) * veche_random_uniform(&now.draws);
     return garbled_numbers(values, count);
 }
 
 int64_t *integers(int64_t count, int64_t bound) {
-    int64_t *values = ROOM(int64_t, count);
+    int64_t *values = ROOM(count, int64_t);
     for (int64_t i = 0; i < count; i++)
         values[i] = i % bound;
     return garbled_integers(values, count);
 }
 
 double *points(int64_t rows, int64_t cols) {
-    double *values = ROOM(double, rows *cols);
+    double *values = ROOM(rows * cols, double);
     for (int64_t i = 0; i < rows * cols; i++) {
         const int64_t row = i / cols, group = row % now.result->scene.k;
         const double noise = veche_random_uniform(&now.draws);
@@ -166,7 +166,7 @@ double *points(int64_t rows, int64_t cols) {
 
 veche_matrix view(const double *values, int64_t rows, int64_t cols) {
     const veche_dtype dtype = now.result->scene.dtype;
-    float *singles = dtype == VECHE_FLOAT32 ? ROOM(float, rows *cols) : NULL;
+    float *singles = dtype == VECHE_FLOAT32 ? ROOM(rows * cols, float) : NULL;
     for (int64_t i = 0; singles && i < rows * cols; i++)
         singles[i] = (float)values[i];
     const void *data = singles ? (const void *)singles : values;

@@ -21,8 +21,13 @@ typedef struct {
     int64_t n, d, k; /* one shape; or with d = 0, shapes of up to n rows */
 } scenario;
 
-/* Ends with an entry that has no name. */
-extern const scenario SCENARIOS[];
+/* The seeds are enough to reach the options that matter, and the rows the paths for large input.
+ * A path that few shapes reach gets a shape of its own. */
+#define SCENARIO(play, n_seeds, most_rows) {#play, play, n_seeds, most_rows, 0, 0}
+#define SHAPED(play, n_seeds, n, d, k) {#play "_" #n "x" #d, play, n_seeds, n, d, k}
+
+/* Between them they call every public function. Each ends with an entry that has no name. */
+extern const scenario DISTANCE_SCENARIOS[], FIT_SCENARIOS[], MODEL_SCENARIOS[];
 
 typedef struct {
     const scenario *scenario;
@@ -70,10 +75,11 @@ double real_argument(double value, const char *text);
 
 /* Memory that lasts for the trial, of just the size asked for. */
 #define NEW(type, ...) ((type *)copy_of(&(type){__VA_ARGS__}, sizeof(type)))
-#define ROOM(type, count) ((type *)room(count, sizeof(type)))
-#define OUT(type, count) ((type *)NEEDED(output(count, sizeof(type), 0)))
-#define MAYBE_OUT(type, count) ((type *)MAYBE(output(count, sizeof(type), 0)))
+#define ROOM(count, type) ((type *)room(count, sizeof(type)))
+#define OUT(count, type) ((type *)NEEDED(output(count, sizeof(type), 0)))
+#define MAYBE_OUT(count, type) ((type *)MAYBE(output(count, sizeof(type), 0)))
 #define INDICES(count, bound) ((int64_t *)NEEDED(output(count, sizeof(int64_t), bound)))
+#define RESULT(type) NEEDED(ROOM(1, type))
 void *copy_of(const void *value, size_t bytes);
 void *room(int64_t count, size_t size); /* zeroed */
 void *output(int64_t count, size_t size, int64_t bound);
