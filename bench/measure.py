@@ -62,11 +62,11 @@ def _report(sender: Connection, job: Job, entrant: Entrant, data: Any, budget: f
     warnings.simplefilter("ignore")
     try:
         module, prepared = import_module(entrant.module), entrant.prepare(data)
-        held = _start_watching_memory()
+        held = start_watching_memory()
         started = perf_counter()
         result = entrant.run(module, prepared)
         first = perf_counter() - started
-        peak = None if held is None else _status_bytes("VmHWM") - held
+        peak = None if held is None else status_bytes("VmHWM") - held
         digest = job.digest(data, entrant.answer(result))
         del result
         seconds = _best_time(lambda: entrant.run(module, prepared), first, budget)
@@ -89,15 +89,17 @@ def _best_time(call: Callable[[], Any], first: float, budget: float) -> float:
     return best
 
 
-def _start_watching_memory() -> int | None:
+def start_watching_memory() -> int | None:
+    """Reset the peak of resident memory, and return the present size; None except on Linux."""
     if sys.platform != "linux":
         return None
     libc = ctypes.CDLL(None)
     if hasattr(libc, "malloc_trim"):
         libc.malloc_trim(0)  # or the call could reuse free memory unseen
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    return _status_bytes("VmRSS")
+    return status_bytes("VmRSS")
 
 
-def _status_bytes(field: str) -> int:
+def status_bytes(field: str) -> int:
+    """Return one of the sizes that Linux reports of this process."""
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])

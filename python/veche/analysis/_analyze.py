@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from veche._executor import check_executor
 from veche._inputs import as_count, as_labels, as_seed
 from veche._progress import as_callback, stage
 from veche._typing import Integers, Progress, RandomState
@@ -29,6 +30,7 @@ def analyze(
     truth: Any = None,
     types: Mapping[str, str] | None = None,
     members: Iterable[Any] | None = None,
+    executor: Any = None,
     random_state: RandomState = 0,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -55,6 +57,8 @@ def analyze(
     members : list, optional
         The committee, in place of the default one: names from `veche.cluster`, functions
         ``f(X, n_clusters)`` and scikit-learn clusterers. Each gets the scaled numeric table.
+    executor : concurrent.futures.Executor or Dask client, optional
+        Fits the members, and is sent their sample once. The result does not depend on it.
     random_state : int, Generator or None, default 0
         Draws the members' starts, and the sample that they see of a table of over 5000 rows.
     n_threads : int, optional
@@ -81,6 +85,7 @@ def analyze(
         raise ValueError(f"n_clusters is {n_clusters!r}; pass a number or 'auto'")
     if n_threads is not None and as_count(n_threads, "n_threads", least=-1) < 1:
         n_threads = None if n_threads == -1 else as_count(n_threads, "n_threads")
+    check_executor(executor)
     methods, seed, report = _methods(members), as_seed(random_state), as_callback(progress)
     source = load(table, **reading)
     given = None if n_clusters == "auto" else checked_count(n_clusters, len(source.frame))
@@ -97,8 +102,10 @@ def analyze(
     solver = Solver(sample, n_threads)
     choice = None
     if given is None:
-        choice = solver.choose(as_callback(stage(report, 0.1, 0.8)))
+        choice = solver.choose(as_callback(stage(report, 0.1, 0.8)), executor)
         given = choice.alternatives[0].n_clusters if choice.structure else 1
+    elif executor is not None:
+        solver.prepare(given, executor)
     analysis = conclude(
         Study(source, schema, coded, sampled, described, solver, choice, known), given
     )

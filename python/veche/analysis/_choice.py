@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from functools import partial
 from itertools import combinations
 from math import isqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from veche._blas import serial_blas
+from veche._executor import spread
 from veche._native import core, validity
 from veche._typing import Floats
 from veche._warnings import silenced
@@ -68,22 +72,21 @@ def compare_counts(
     most: int,
     n_threads: int | None,
     report: Callable[[float], object],
+    executor: Any = None,
 ) -> list[Alternative]:
     """Return the counts tried, best first. `baseline` is the ICL of one cluster."""
     most = min(most, MOST_CLUSTERS, max(3, isqrt(len(committee.views.plain))))
     density = committee.trust_in_graph * gaps
     suggested = int(density[: most + 1].argmax()) if density.max() > 0.5 else 0
 
-    def fit(k: int) -> tuple[Ballot, float]:
-        ballot = committee.ballot(k, n_threads=1)
-        return ballot, _agreement(ballot)
-
     tried: list[tuple[Ballot, float]] = []
     last = min(_FIRST_ROUND, most)
-    pool = ThreadPoolExecutor(n_threads if n_threads and n_threads > 0 else core.default_threads())
-    try:
+    n_workers = n_threads if n_threads and n_threads > 0 else core.default_threads()
+    pool = ThreadPoolExecutor(n_workers) if executor is None else nullcontext(executor)
+    with pool as workers, spread(partial(_try_count, committee), workers) as try_counts:
         while True:
-            for result in pool.map(fit, range(len(tried) + 2, last + 1)):
+            for result in try_counts(range(len(tried) + 2, last + 1)):
+                committee.keep(len(tried) + 2, result[0])
                 tried.append(result)
                 report(len(tried) / (len(tried) + _FIRST_ROUND))
             ranked = _rank(tried, baseline, density)
@@ -91,8 +94,12 @@ def compare_counts(
             if reach <= last:
                 return ranked
             last = reach
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+
+@serial_blas()
+def _try_count(committee: Committee, k: int) -> tuple[Ballot, float]:
+    ballot = committee.ballot(k, n_threads=1)
+    return ballot, _agreement(ballot)
 
 
 def _agreement(ballot: Ballot) -> float:

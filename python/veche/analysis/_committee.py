@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from veche._blas import serial_blas
+from veche._executor import spread
 from veche._typing import Booleans, Floats, Integers
 from veche._warnings import silenced
 from veche.analysis._features import Features
@@ -77,12 +79,16 @@ class Committee:
         """The number of distinct rows."""
         return len({row.tobytes() for row in self.views.plain})
 
-    def ballot(self, k: int, n_threads: int | None) -> Ballot:
+    def ballot(self, k: int, n_threads: int | None, executor: Any = None) -> Ballot:
         """Return the members for k >= 2 clusters, fitting them if this is the first request."""
         if k not in self._ballots:
             with silenced():
-                self._ballots[k] = self._fit_ballot(k, n_threads)
+                self._ballots[k] = self._fit_ballot(k, n_threads, executor)
         return self._ballots[k]
+
+    def keep(self, k: int, ballot: Ballot) -> None:
+        """Take a ballot that a copy of this committee fitted."""
+        self._ballots[k] = ballot
 
     def weighed_ballot(self, k: int, n_threads: int | None) -> Ballot:
         """Return the ballot with the weights for voting, which also favor the likelier members.
@@ -124,12 +130,13 @@ class Committee:
         fit = latent_classes(self.views.unskewed, len(sizes), [labels], priors=priors, n_threads=1)
         return (fit.log_likelihood - fit.penalty) / len(labels)
 
-    def _fit_ballot(self, k: int, n_threads: int | None) -> Ballot:
-        failures: dict[str, str] = {}
-        if self.sample.methods is None:
-            members = self._geometric_members(k, n_threads)
-        else:
-            members = self._given_members(self.sample.methods, k, n_threads, failures)
+    def _fit_ballot(self, k: int, n_threads: int | None, executor: Any) -> Ballot:
+        names = list(self._given) or self._geometric_names(k)
+        with spread(partial(self._fit_member, k, n_threads), executor) as fit:
+            fitted = dict(zip(names, fit(names), strict=True))
+        in_order = [(name, fitted[name]) for name in self._given or sorted(names)]
+        members = {name: labels for name, labels in in_order if not isinstance(labels, str)}
+        failures = {name: error for name, error in in_order if isinstance(error, str)}
         starts = [labels for labels in members.values() if 0 <= labels.max() < k]
         starts = starts or [kmeans(self.views.plain, k, n_threads=n_threads).labels]
         mixtures = self._mixtures(k, starts, n_threads)
@@ -145,31 +152,38 @@ class Committee:
         icl = max(fit.icl for name, fit in mixtures.items() if name.endswith("unskewed"))
         return Ballot(members, failures, weights, icl, float(worst_cut))
 
-    def _geometric_members(self, k: int, n_threads: int | None) -> dict[str, Integers]:
-        members = {
-            f"k-means, {name}": kmeans(
-                rows, k, n_init=_KMEANS_STARTS, random_state=self.sample.seed, n_threads=n_threads
-            ).labels
-            for name, rows in (self._spaces | {"unskewed": self.views.even}).items()
-        }
-        members |= {f"Genie, {name}": cut_by_count(Z, k) for name, Z in self._trees.items()}
-        for name in sorted(self._spaces, reverse=k % 2 == 1):  # so threads start on different ones
-            members[f"spectral, {name}"] = self._spectral(name, k, n_threads)
-        return dict(sorted(members.items()))
+    def _geometric_names(self, k: int) -> list[str]:
+        spaces = sorted(self._spaces, reverse=k % 2 == 1)  # so threads start on different spectra
+        kinds = ("k-means", "Genie", "spectral")
+        return ["k-means, unskewed", *(f"{kind}, {space}" for kind in kinds for space in spaces)]
 
-    def _given_members(
-        self, methods: Sequence[Method], k: int, n_threads: int | None, failures: dict[str, str]
-    ) -> dict[str, Integers]:
-        members: dict[str, Integers] = {}
+    @cached_property
+    def _given(self) -> dict[str, tuple[Method, int]]:
+        """The caller's members by name, each with its seed."""
+        methods = self.sample.methods or []
         names = [method.name for method in methods]
-        for number, method in enumerate(methods, 1):
-            name = method.name if names.count(method.name) == 1 else f"{method.name} {number}"
-            seed = self.sample.seed + number
+        return {
+            name if names.count(name) == 1 else f"{name} {i}": (method, self.sample.seed + i)
+            for i, (name, method) in enumerate(zip(names, methods, strict=True), 1)
+        }
+
+    @serial_blas()
+    @silenced()
+    def _fit_member(self, k: int, n_threads: int | None, name: str) -> Integers | str:
+        """Return a member's labels, or why one of the caller's failed. It may run anywhere."""
+        if self._given:
+            method, seed = self._given[name]
             try:
-                members[name] = method.labels(self.views.plain.copy(), k, seed, n_threads)
+                return method.labels(self.views.plain.copy(), k, seed, n_threads)
             except Exception as error:
-                failures[name] = reason(error)
-        return members
+                return reason(error)
+        kind, space = name.split(", ")
+        if kind == "Genie":
+            return cut_by_count(self._trees[space], k)
+        if kind == "spectral":
+            return self._spectral(space, k, n_threads)
+        rows, seed = self._spaces.get(space, self.views.even), self.sample.seed
+        return kmeans(rows, k, n_init=_KMEANS_STARTS, random_state=seed, n_threads=n_threads).labels
 
     def _mixtures(
         self, k: int, starts: list[Integers], n_threads: int | None

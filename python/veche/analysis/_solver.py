@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,15 +49,22 @@ class Solver:
         self._committees: dict[bytes, Committee] = {}
 
     @serial_blas()
-    def choose(self, report: Callable[[float], object]) -> Choice:
+    def choose(self, report: Callable[[float], object], executor: Any = None) -> Choice:
         """Compare numbers of clusters; and again, if the best one rests on a category."""
         committee = self._committee(self.used)
-        choice = self._compare(committee, report)
+        choice = self._compare(committee, report, executor)
         if choice.alternatives:
             confirmed = self._confirm(choice.alternatives[0].n_clusters)[0]
             if confirmed is not committee:
-                choice = self._compare(confirmed, report)
+                choice = self._compare(confirmed, report, executor)
         return choice if self._has_related else choice._replace(structure=None)
+
+    @serial_blas()
+    def prepare(self, k: int, executor: Any) -> None:
+        """Fit the members for k clusters on an executor, for `solve` to find."""
+        committee = self._committee(self.used)
+        if (k := min(k, committee.n_distinct)) > 1:
+            committee.ballot(k, 1, executor)
 
     @serial_blas()
     def solve(self, k: int) -> Solution:
@@ -79,13 +86,15 @@ class Solver:
             )
         return self._committees[used.tobytes()]
 
-    def _compare(self, committee: Committee, report: Callable[[float], object]) -> Choice:
+    def _compare(
+        self, committee: Committee, report: Callable[[float], object], executor: Any
+    ) -> Choice:
         most = min(committee.n_distinct, len(committee.views.plain) // 2)
         if most < 2:
             return Choice([], None, committee)
         gaps = density_gaps(committee, self.n_threads)
         baseline = one_class(committee.views.unskewed).icl
-        ranked = compare_counts(committee, gaps, baseline, most, self.n_threads, report)
+        ranked = compare_counts(committee, gaps, baseline, most, self.n_threads, report, executor)
         counts = [alternative.n_clusters for alternative in ranked[:_COUNTS_TESTED]]
         structure = find_structure(committee, counts, gaps, baseline, self.n_threads)
         return Choice(ranked, structure, committee)

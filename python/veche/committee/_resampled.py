@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from veche._executor import check_executor, spread
 from veche._inputs import allocate, as_count, as_matrix, as_number, as_seed
 from veche._progress import as_callback
-from veche._typing import Integers, Progress, RandomState
-from veche._warnings import warn
+from veche._typing import Integers, Progress, RandomState, Reals
+from veche._warnings import VecheWarning, silenced, warn
 from veche.committee._methods import Method, reason
 
 if TYPE_CHECKING:
@@ -62,6 +64,7 @@ def resampled_members(
     n_resamples: int = 25,
     row_share: float = 0.8,
     feature_share: float = 1.0,
+    executor: Any = None,
     random_state: RandomState = 0,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -81,10 +84,12 @@ def resampled_members(
         The number of subsamples.
     row_share, feature_share : float, default 0.8 and 1
         The shares drawn for each, without replacement.
+    executor : concurrent.futures.Executor or Dask client, optional
+        Fits the subsamples, and is sent X once. The result does not depend on it.
     random_state : int, Generator or None, default 0
         Draws the subsamples and seeds the fits.
     n_threads : int, optional
-        By default, every CPU that the process may use.
+        By default, every CPU that the process may use; with an executor, one for each fit.
     progress : bool or callable, optional
         True shows a bar; a function is called with the share done.
 
@@ -105,6 +110,7 @@ def resampled_members(
     >>> consensus(members.at(2)).labels
     array([0, 0, 0, 1, 1, 1])
     """
+    check_executor(executor)
     rows = as_matrix(X)
     if rows.size == 0:
         raise ValueError(f"X is empty: it has the shape {rows.shape}")
@@ -116,25 +122,24 @@ def resampled_members(
     (n, d), n_resamples = rows.shape, as_count(n_resamples, "n_resamples")
     sizes = _part(n, row_share, "row_share"), _part(d, feature_share, "feature_share")
     table = allocate((n_resamples, len(fits), n), np.dtype(np.int32), "use fewer resamples")
-    rng, report = np.random.default_rng(as_seed(random_state)), as_callback(progress)
+    n_threads = 1 if n_threads is None and executor is not None else n_threads
+    work = partial(_fit_subsample, rows, fits, sizes, as_seed(random_state), n_threads)
 
-    members = Members()
+    members, report = Members(), as_callback(progress)
     members.sources, members.failures = [], []
-    for resample, vectors in enumerate(table):
-        kept, features = (
-            np.sort(rng.permutation(a)[:b]) for a, b in zip((n, d), sizes, strict=True)
-        )
-        sample, seed = rows[np.ix_(kept, features)], int(rng.integers(2**32))
-        for (one, count), labels in zip(fits, vectors, strict=True):
-            labels.fill(-1)
-            try:
-                labels[kept] = one.labels(sample, count, seed, n_threads)
-            except Exception as error:
-                members.failures.append(Source(one.name, count, resample, reason(error)))
-            else:
-                members.append(labels)
-                members.sources.append(Source(one.name, count, resample))
-        report((resample + 1) / n_resamples)
+    with spread(work, executor) as fit_subsamples:
+        for resample, (vectors, errors, remarks) in enumerate(fit_subsamples(range(n_resamples))):
+            table[resample] = vectors
+            for (one, count), labels, error in zip(fits, table[resample], errors, strict=True):
+                source = Source(one.name, count, resample, error)
+                if error:
+                    members.failures.append(source)
+                else:
+                    members.append(labels)
+                    members.sources.append(source)
+            for remark in remarks:
+                warn(str(remark), type(remark))
+            report((resample + 1) / n_resamples)
 
     if members.failures:
         first = members.failures[0]
@@ -143,6 +148,31 @@ def resampled_members(
             raise ValueError(f"every fit failed; {detail}")
         warn(f"{len(members.failures)} fits failed and were left out; {detail}")
     return members
+
+
+def _fit_subsample(
+    rows: Reals,
+    fits: list[tuple[Method, int]],
+    sizes: tuple[int, int],
+    seed: int,
+    n_threads: int | None,
+    resample: int,
+) -> tuple[Any, list[str | None], list[VecheWarning]]:
+    """Return each fit's labels and error, and the warnings. Its draws depend on no other's."""
+    rng = np.random.default_rng([seed, resample])
+    kept, features = (
+        np.sort(rng.permutation(a)[:b]) for a, b in zip(rows.shape, sizes, strict=True)
+    )
+    sample, fit_seed = rows[np.ix_(kept, features)], int(rng.integers(2**32))
+    vectors = np.full((len(fits), len(rows)), -1, np.int32)
+    errors: list[str | None] = [None] * len(fits)
+    with silenced() as remarks:
+        for i, (method, count) in enumerate(fits):
+            try:
+                vectors[i, kept] = method.labels(sample, count, fit_seed, n_threads)
+            except Exception as error:
+                errors[i] = reason(error)
+    return vectors, errors, remarks
 
 
 def _part(whole: int, share: float, name: str) -> int:
