@@ -226,6 +226,13 @@ def test_tied_steps_lose_no_digits_to_the_space_between_groups(apart):
     assert_allclose(after.covariances, pooled, atol=1e-9)
 
 
+def test_rounding_in_a_singular_covariance_does_not_keep_a_fit_going():
+    for seed in range(20):
+        X = blobs(200, 2, spread=3, seed=seed)[0]
+        with pytest.warns(DegenerateWarning, match="redundant"):
+            assert gaussian_mixture(np.c_[X, X @ [0.3, 0.7]], 3, reg_covar=0).converged
+
+
 def test_restarts_do_not_favor_a_collapse():
     X = load_iris().data
     for seed in range(10):

@@ -147,6 +147,18 @@ bool veche_install_components(veche_call *call, const veche_mixture_fit *fit) {
     return true;
 }
 
+double veche_likelihood_noise(const veche_mixture_fit *fit) {
+    const int64_t d = fit->soft.fit.rows.cols;
+    double noise = 0;
+    for (int64_t c = 0; is_correlated(fit) && c < fit->soft.fit.k; c++)
+        for (int64_t at = 0; at < d * d; at += d + 1) {
+            const double scale = fit->soft.model.geometry.whiteners[c * d * d + at];
+            noise += *veche_component_weight(fit, c) * veche_component_spread(fit, c)[at] * scale *
+                     scale;
+        }
+    return ROUNDING * noise;
+}
+
 /* Whether the floors supply most of the component's variance in column j, given the earlier ones.
  */
 static bool is_floored(const veche_mixture_fit *fit, int64_t c, int64_t j) {

@@ -72,6 +72,8 @@ static bool update(veche_call *call, void *state, const double *statistics, doub
     veche_mixture_fit *fit = state;
     *change = fabs(statistics[0] - fit->last_objective) / fit->soft.fit.rows.total_weight;
     fit->last_objective = statistics[0];
+    if (fit->soft.fit.options.tol > 0 && *change <= veche_likelihood_noise(fit))
+        *change = 0;
     if (*change == 0)
         return true;
     veche_estimate_spreads(fit, statistics);
