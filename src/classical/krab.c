@@ -11,6 +11,8 @@
 #include "hierarchy/spanning_tree.h"
 #include "veche/classical.h"
 
+enum { ROWS_PER_POLL = 1 << 14 };
+
 static const double SHORTEST_NEIGHBOR = 1e-3; /* as a share of the median edge */
 
 /* A row and the edge to its parent. Children come before their parents; the root is last. */
@@ -49,6 +51,8 @@ static bool root_tree(veche_call *call, const veche_merge *edges, tree *t) {
         rows[edges[e].a].edges ^= e;
         rows[edges[e].b].edges ^= e;
         longest = fmax(longest, edges[e].height);
+        if (e % ROWS_PER_POLL == 0 && !veche_poll(call, 1))
+            return false;
     }
     if (isinf(longest))
         return veche_invalid(call, "the distances overflow; divide X by a constant");
@@ -63,12 +67,14 @@ static bool root_tree(veche_call *call, const veche_merge *edges, tree *t) {
             rows[parent].edges ^= rows[row].edges;
             t->nodes[count++] = (node){row, parent, .length = longest ? edge.height / longest : 0};
             row = parent;
+            if (count % ROWS_PER_POLL == 0 && !veche_poll(call, 1))
+                return false;
         }
     rows[0].place = count;
     t->nodes[count] = (node){.cut = true};
     for (int64_t i = 0; i < count; i++)
         t->nodes[i].parent = rows[t->nodes[i].parent].place;
-    return true;
+    return veche_poll(call, 1);
 }
 
 /* Rows at distance 0 count as one point: otherwise every edge beside a duplicate is a jump. */
@@ -92,6 +98,8 @@ static bool measure_jumps(veche_call *call, tree *t) {
             lengths[count++] = length;
         }
         t->total_length += length;
+        if (i % ROWS_PER_POLL == 0 && !veche_poll(call, 1))
+            return false;
     }
     const double least = count ? SHORTEST_NEIGHBOR * veche_select(lengths, count, count / 2) : 0;
     for (int64_t i = 0; i < t->n - 1; i++) {
@@ -103,7 +111,7 @@ static bool measure_jumps(veche_call *call, tree *t) {
         nodes[i].jump = isinf(adjacent) ? 1 : length / fmax(adjacent, fmax(least, DBL_MIN));
         t->greatest_jump = fmax(t->greatest_jump, nodes[i].jump);
     }
-    return true;
+    return veche_poll(call, 1);
 }
 
 static void count_rows(const tree *t) {

@@ -113,7 +113,8 @@ static bool plan_sweep(veche_call *call, int64_t count, const veche_method *meth
         veche_min(veche_ceil_div(count, grain), veche_max(PARTIAL_BYTES / 8 / stride, fewest));
     *job = (sweep_job){method, count, grain, at_once, .stride = stride, .total = statistics};
     job->partial = veche_alloc(call, veche_product(at_once, stride), sizeof(double));
-    return job->partial != NULL;
+    return job->partial && veche_touch(call, job->partial, at_once * stride, sizeof(double)) &&
+           veche_touch(call, statistics, method->n_statistics, sizeof *statistics);
 }
 
 /* The blocks run in rounds, which bounds the memory of their statistics and changes no sum. */

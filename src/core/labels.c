@@ -5,6 +5,8 @@
 
 #include "core/memory.h"
 
+enum { ROWS_PER_POLL = 1 << 16 };
+
 bool veche_check_labels(veche_call *call, const int64_t *labels, int64_t n, int64_t n_clusters) {
     if (!veche_check_pointer(call, labels, "labels") || !veche_check_length(call, n, "labels"))
         return false;
@@ -75,17 +77,23 @@ bool veche_group_rows(veche_call *call, const int64_t *labels, int64_t n, int64_
                       veche_groups *groups) {
     int64_t *rows = veche_alloc(call, n, sizeof *rows);
     int64_t *starts = veche_alloc_zeroed(call, n_clusters + 1, sizeof *starts);
-    if (!starts)
+    if (!starts || !veche_touch(call, rows, n, sizeof *rows))
         return false;
-    for (int64_t i = 0; i < n; i++)
+    for (int64_t i = 0; i < n; i++) {
         if (labels[i] >= 0)
             starts[labels[i]]++;
+        if ((i + 1) % ROWS_PER_POLL == 0 && !veche_poll(call, 0))
+            return false;
+    }
     for (int64_t c = 0; c < n_clusters; c++)
         starts[c + 1] += starts[c];
     /* Each entry now marks its cluster's end; filling backward walks it to the start. */
-    for (int64_t i = n - 1; i >= 0; i--)
+    for (int64_t i = n - 1; i >= 0; i--) {
         if (labels[i] >= 0)
             rows[--starts[labels[i]]] = i;
+        if ((i + 1) % ROWS_PER_POLL == 0 && !veche_poll(call, 0))
+            return false;
+    }
     *groups = (veche_groups){rows, starts};
     return true;
 }

@@ -77,7 +77,8 @@ bool veche_argsort(veche_call *call, const double *keys, int64_t n, int64_t *ord
     entry *entries = veche_alloc(call, n, sizeof *entries);
     entry *spare = veche_alloc(call, n, sizeof *spare);
     run *pending = veche_alloc(call, n / SHORT_RUN + 1, sizeof *pending);
-    if (!pending)
+    if (!pending || !veche_touch(call, entries, n, sizeof *entries) ||
+        !veche_touch(call, spare, n, sizeof *spare))
         return false;
     for (int64_t i = 0; i < n; i++)
         entries[i] = (entry){ordered_bits(keys[i]), i};

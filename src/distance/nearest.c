@@ -59,7 +59,9 @@ static bool find_doubtful(veche_call *call, const veche_space *space, veche_neig
 bool veche_find_neighbors(veche_call *call, const veche_space *space, veche_neighbors neighbors) {
     const int64_t mark = veche_mark(call), m = space->queries.rows;
     bool *doubtful = veche_alloc(call, m, sizeof *doubtful);
-    if (!doubtful)
+    const size_t size = veche_dtype_size(space->targets.dtype);
+    if (!doubtful || !veche_touch(call, neighbors.distances, m * neighbors.k, size) ||
+        !veche_touch(call, neighbors.indices, m * neighbors.k, sizeof *neighbors.indices))
         return false;
     memset(doubtful, true, (size_t)m * sizeof *doubtful);
     const bool done = (!veche_suits_shortlist(space, neighbors.k) ||

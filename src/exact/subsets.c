@@ -20,10 +20,11 @@ static double combine(bool greatest, double a, double b) {
 static double *price_sets(veche_call *call, const veche_exact_problem *problem) {
     const int64_t n = problem->n, n_sets = (int64_t)1 << n;
     const bool greatest = problem->objective == VECHE_EXACT_DIAMETER;
-    double *costs = veche_alloc_zeroed(call, n_sets, sizeof *costs);
-    double *masses = veche_alloc_zeroed(call, n_sets, sizeof *masses);
+    double *costs = veche_alloc(call, n_sets, sizeof *costs);
+    double *masses = veche_alloc(call, n_sets, sizeof *masses);
     if (!masses)
         return NULL;
+    costs[0] = masses[0] = 0;
     for (int64_t set = 1; set < n_sets; set++) {
         const int64_t row = __builtin_ctzll(set), rest = set & (set - 1);
         double cost = costs[rest];

@@ -34,7 +34,7 @@ static bool rebuild(veche_call *call, veche_centers *set, const int32_t *names) 
     if (!veche_build_kd_tree(call, tree))
         return false;
     void *spare = veche_alloc(call, n, sizeof *set->clusters);
-    if (!spare)
+    if (!spare || !veche_touch(call, spare, n, sizeof *set->clusters))
         return false;
     for (int64_t j = 0; n < set->n_rows && j < tree->d && veche_poll(call, 0); j++) {
         double *residues = set->residues + j * tree->stride;
@@ -45,6 +45,8 @@ static bool rebuild(veche_call *call, veche_centers *set, const int32_t *names) 
     for (int64_t i = 0; i < n; i++)
         ((veche_cluster *)spare)[i] = set->clusters[tree->rows[i]];
     memcpy(set->clusters, spare, (size_t)n * sizeof *set->clusters);
+    if (!veche_poll(call, 0))
+        return false;
     for (int64_t i = 0; i < n; i++) {
         tree->rows[i] = names ? names[tree->rows[i]] : tree->rows[i];
         set->slot_of[tree->rows[i]] = (int32_t)i;

@@ -9,30 +9,32 @@
 #include "scaling/columns.h"
 
 /* Interpolates between the two nearest ranks, as NumPy and R do by default. */
-static double quantile(const double *values, const int64_t *order, int64_t n, double level) {
+static double quantile(double *values, int64_t n, double level) {
     const double rank = level * (double)(n - 1), above = rank - floor(rank);
-    const double low = values[order[(int64_t)rank]], high = values[order[(int64_t)ceil(rank)]];
-    return low + above * (high - low);
+    const double low = veche_select(values, n, (int64_t)rank);
+    return above > 0 ? low + above * (veche_select(values, n, (int64_t)rank + 1) - low) : low;
 }
 
+/* Replaces the scale only if the quartiles differ. */
 static bool fit_robust(veche_call *call, const veche_matrix *x, int64_t col, double *offset,
                        double *scale) {
-    const int64_t mark = veche_mark(call);
-    double *values = veche_alloc(call, x->rows, sizeof *values);
-    int64_t *order = veche_alloc(call, x->rows, sizeof *order), n = 0;
-    if (!order)
+    double *values = veche_alloc(call, x->rows, sizeof *values), quartiles[3];
+    if (!values || !veche_touch(call, values, x->rows, sizeof *values))
         return false;
+    int64_t n = 0;
     for (int64_t i = 0; i < x->rows; i++) {
         values[n] = veche_at(x, i, col);
         n += !isnan(values[n]);
     }
-    if (!veche_argsort(call, values, n, order))
-        return false;
-    const double spread = quantile(values, order, n, 0.75) - quantile(values, order, n, 0.25);
-    *offset = quantile(values, order, n, 0.5);
-    *scale = spread > 0 ? spread : values[order[n - 1]] - values[order[0]];
-    veche_release(call, mark);
-    return veche_poll(call, (double)col / (double)x->cols);
+    for (int q = 0; q < 3; q++) {
+        if (!veche_poll(call, (double)col / (double)x->cols))
+            return false;
+        quartiles[q] = quantile(values, n, (q + 1) / 4.0);
+    }
+    *offset = quartiles[1];
+    *scale = quartiles[2] > quartiles[0] ? quartiles[2] - quartiles[0] : *scale;
+    veche_free(call, values);
+    return true;
 }
 
 static bool fit(veche_call *call, const veche_matrix *x, veche_scaling method, double *offsets,
@@ -50,7 +52,7 @@ static bool fit(veche_call *call, const veche_matrix *x, veche_scaling method, d
         if (isinf(range))
             return veche_invalid(call, "the range of column %" PRId64 " of X overflows", j);
         offsets[j] = method == VECHE_SCALE_RANGE ? column->least : column->mean;
-        scales[j] = method == VECHE_SCALE_RANGE ? range : column->deviation;
+        scales[j] = method == VECHE_SCALE_STANDARD ? column->deviation : range;
         if (method == VECHE_SCALE_ROBUST && !fit_robust(call, x, j, &offsets[j], &scales[j]))
             return false;
         if (scales[j] == 0)
