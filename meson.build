@@ -9,7 +9,14 @@ project(
 
 cc = meson.get_compiler('c')
 public_include = include_directories('include')
-system_deps = [cc.find_library('m', required: false), dependency('threads')]
+windows = host_machine.system() == 'windows'
+system_deps = windows ? [] : [cc.find_library('m', required: false), dependency('threads')]
+
+if cc.get_argument_syntax() != 'gcc'
+  error('The kernels need the vector extensions of GCC or Clang; set CC=clang.')
+elif windows and cc.get_id() == 'gcc'
+  error('GCC on Windows misaligns AVX vectors on the stack (its bug 54412); set CC=clang.')
+endif
 
 subdir('src')
 
@@ -28,10 +35,18 @@ if get_option('python')
   install_subdir('include', install_dir: package_dir, install_tag: 'python-runtime')
   subdir('python')
 else
-  libveche = both_libraries('veche', kwargs: library_args, version: meson.project_version())
+  # Before 1.0, a minor version may change the binary interface.
+  version_parts = meson.project_version().split('.')
+  abi_version = version_parts[0] == '0' ? '0.' + version_parts[1] : version_parts[0]
+  libveche = both_libraries(
+    'veche',
+    kwargs: library_args,
+    version: meson.project_version(),
+    soversion: abi_version,
+  )
   install_subdir('include', install_dir: get_option('includedir'), strip_directory: true)
-  import('pkgconfig').generate(libveche, description: 'Cluster analysis by committee')
 endif
+subdir('packaging')
 
 veche_dep = declare_dependency(
   include_directories: public_include,

@@ -19,6 +19,7 @@ subdir('blocks')
 
 core_args = [
   '-D_GNU_SOURCE',
+  '-DVECHE_BUILDING',
   '-DVECHE_VERSION="@0@"'.format(meson.project_version()),
   '-fno-math-errno',  # or sqrt is a library call
   '-fopenmp-simd',    # loop hints only: no OpenMP runtime is linked

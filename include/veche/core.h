@@ -16,7 +16,10 @@
 #define VECHE_LINKAGE
 #endif
 
-#ifdef __GNUC__
+/* A function needs no dllimport, so on Windows too one header serves the DLL and the archive. */
+#if defined(_WIN32) && defined(VECHE_BUILDING)
+#define VECHE_API VECHE_LINKAGE __declspec(dllexport)
+#elif !defined(_WIN32) && defined(__GNUC__)
 #define VECHE_API VECHE_LINKAGE __attribute__((visibility("default")))
 #else
 #define VECHE_API VECHE_LINKAGE
@@ -52,11 +55,13 @@ typedef struct {
     char message[320]; /* one line; empty after a success */
 } veche_context;
 
+/* All zeros. */
 VECHE_API veche_context veche_default_context(void);
 
 /* A few words for a status, such as "out of memory". */
 VECHE_API const char *veche_status_name(veche_status status);
 
+/* Such as "0.1.0". Before 1.0, each minor version has its own binary interface and soname. */
 VECHE_API const char *veche_version(void);
 
 /* The kernels in use: "baseline", "avx2", "avx512" or "neon". The environment variable

@@ -28,6 +28,7 @@ def get_include() -> str:
     Returns
     -------
     str
-        The path. The shared library is in the ``lib`` folder beside it.
+        The path. The shared library is in the ``lib`` folder beside it, and
+        ``python -m veche --pkg-config-path`` finds the flags for both.
     """
     return str(Path(__file__).parent / "include")

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 
 static const char *const LEVEL_NAMES[] = {"baseline", "avx2", "avx512"};
 
@@ -40,7 +40,7 @@ static veche_cpu choose(void) {
     const veche_cpu best = detect();
     const char *cap = getenv("VECHE_MAX_CPU");
     for (int level = 0; cap && level < (int)best; level++)
-        if (strcasecmp(cap, LEVEL_NAMES[level]) == 0)
+        if (strcmp(cap, LEVEL_NAMES[level]) == 0)
             return (veche_cpu)level;
     return best;
 }

@@ -1,52 +1,44 @@
 #include "core/machine.h"
 
 #include <math.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
+
+#include "core/cgroup.h"
+#include "veche/core.h"
+
+#ifdef _WIN32
+#include <windows.h>
+
+double veche_seconds(void) {
+    LARGE_INTEGER ticks, per_second;
+    QueryPerformanceCounter(&ticks);
+    QueryPerformanceFrequency(&per_second);
+    return (double)ticks.QuadPart / (double)per_second.QuadPart;
+}
+
+static double allowed_cpus(void) {
+    /* The mask is empty for a process that spans several groups of 64 CPUs. */
+    DWORD_PTR allowed, present;
+    if (GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present) && allowed)
+        return __builtin_popcountll(allowed);
+    return GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+}
+
+static double physical_bytes(void) {
+    MEMORYSTATUSEX memory = {.dwLength = sizeof memory};
+    return GlobalMemoryStatusEx(&memory) ? (double)memory.ullTotalPhys : INFINITY;
+}
+
+#else
+#include <sched.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "veche/core.h"
 
 double veche_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-/* The number at `position` on a cgroup file's first line. "max", -1 and a missing file all mean
- * that there is no limit. */
-static double cgroup_limit(const char *path, int position) {
-    char line[64] = "";
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return INFINITY;
-    char *cursor = fgets(line, sizeof line, file);
-    fclose(file);
-    double value = 0;
-    for (int i = 0; cursor && i <= position; i++)
-        value = strtod(cursor, &cursor);
-    return value > 0 ? value : INFINITY;
-}
-
-static double read_cpu_quota(void) {
-    double quota = cgroup_limit("/sys/fs/cgroup/cpu.max", 0);
-    if (isfinite(quota))
-        return quota / cgroup_limit("/sys/fs/cgroup/cpu.max", 1);
-    quota = cgroup_limit("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", 0);
-    if (isfinite(quota))
-        return quota / cgroup_limit("/sys/fs/cgroup/cpu/cpu.cfs_period_us", 0);
-    return INFINITY;
-}
-
-/* Read once, since opening the files costs more than a small call does. */
-static double cpu_quota(void) {
-    static _Atomic double quota;
-    if (quota == 0)
-        quota = fmax(1, ceil(read_cpu_quota()));
-    return quota;
 }
 
 static double allowed_cpus(void) {
@@ -58,8 +50,29 @@ static double allowed_cpus(void) {
     return (double)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+static double physical_bytes(void) {
+    const long pages = sysconf(_SC_PHYS_PAGES);
+    return pages > 0 ? (double)pages * (double)sysconf(_SC_PAGESIZE) : INFINITY;
+}
+#endif
+
+static veche_limits imposed_limits(void) {
+#ifdef __linux__
+    /* Read once, since opening the files costs more than a small call does. */
+    static _Atomic double cpus, bytes;
+    if (bytes == 0) {
+        const veche_limits limits = veche_cgroup_limits("/proc/self/cgroup", "/sys/fs/cgroup");
+        cpus = limits.cpus;
+        bytes = limits.bytes;
+    }
+    return (veche_limits){cpus, bytes};
+#else
+    return (veche_limits){INFINITY, INFINITY};
+#endif
+}
+
 int veche_default_threads(void) {
-    double count = fmin(allowed_cpus(), cpu_quota());
+    double count = fmin(allowed_cpus(), ceil(imposed_limits().cpus));
     /* joblib and Dask set this in their workers, to keep the machine from being oversubscribed. */
     const char *setting = getenv("OMP_NUM_THREADS");
     const long requested = setting ? strtol(setting, NULL, 10) : 0;
@@ -69,7 +82,5 @@ int veche_default_threads(void) {
 }
 
 double veche_memory_limit(void) {
-    const double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return fmin(physical, fmin(cgroup_limit("/sys/fs/cgroup/memory.max", 0),
-                               cgroup_limit("/sys/fs/cgroup/memory/memory.limit_in_bytes", 0)));
+    return fmin(physical_bytes(), imposed_limits().bytes);
 }

@@ -1,5 +1,6 @@
 sources += files(
   'call.c',
+  'cgroup.c',
   'cpu.c',
   'duplicates.c',
   'labels.c',

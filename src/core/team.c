@@ -1,12 +1,11 @@
 #include "core/team.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "core/machine.h"
 #include "core/memory.h"
+#include "core/thread.h"
 
 enum { MOST_THREADS = 256, SPINS_PER_CHECK = 64 };
 
@@ -30,7 +29,7 @@ typedef struct {
 typedef struct {
     struct veche_team *team;
     int number;
-    pthread_t thread;
+    veche_thread thread;
 } worker;
 
 /* A worker reads `current` only after it has claimed a chunk, and the caller replaces `current`
@@ -40,8 +39,7 @@ typedef struct veche_team {
     _Atomic int64_t unclaimed, unfinished;
     _Atomic int sleepers;
     _Atomic bool stopping;
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
+    veche_monitor monitor;
     int n_workers;
     worker workers[];
 } team;
@@ -69,7 +67,7 @@ static int64_t take_chunk(team *self, int worker_number) {
 /* One turn of a busy wait. It yields now and then, for machines with more threads than CPUs. */
 static void spin(int64_t turn) {
     if (turn % SPINS_PER_CHECK == 0)
-        sched_yield();
+        veche_thread_yield();
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
@@ -86,12 +84,12 @@ static void wait_for_work(team *self) {
     for (int64_t turn = 1; is_idle(self); turn++) {
         spin(turn);
         if (turn % SPINS_PER_CHECK == 0 && veche_seconds() > deadline) {
-            pthread_mutex_lock(&self->lock);
+            veche_monitor_lock(&self->monitor);
             self->sleepers++;
             if (is_idle(self))
-                pthread_cond_wait(&self->wake, &self->lock);
+                veche_monitor_wait(&self->monitor);
             self->sleepers--;
-            pthread_mutex_unlock(&self->lock);
+            veche_monitor_unlock(&self->monitor);
             return;
         }
     }
@@ -100,17 +98,16 @@ static void wait_for_work(team *self) {
 static void wake_sleepers(team *self) {
     if (self->sleepers == 0)
         return;
-    pthread_mutex_lock(&self->lock);
-    pthread_cond_broadcast(&self->wake);
-    pthread_mutex_unlock(&self->lock);
+    veche_monitor_lock(&self->monitor);
+    veche_monitor_wake_all(&self->monitor);
+    veche_monitor_unlock(&self->monitor);
 }
 
-static void *work(void *argument) {
+static void work(void *argument) {
     const worker *me = argument;
     while (!me->team->stopping)
         if (take_chunk(me->team, me->number) == 0)
             wait_for_work(me->team);
-    return NULL;
 }
 
 /* Grows the team to `wanted` workers. If the system refuses, the call goes on with fewer. */
@@ -120,13 +117,12 @@ static void recruit(veche_call *call, int64_t wanted) {
         self = call->team = calloc(1, sizeof(team) + (size_t)call->n_threads * sizeof(worker));
         if (!self)
             return;
-        pthread_mutex_init(&self->lock, NULL);
-        pthread_cond_init(&self->wake, NULL);
+        veche_monitor_init(&self->monitor);
     }
     while (self->n_workers < wanted) {
         worker *recruited = &self->workers[self->n_workers];
         *recruited = (worker){.team = self, .number = self->n_workers + 1};
-        if (pthread_create(&recruited->thread, NULL, work, recruited) != 0)
+        if (!veche_thread_start(&recruited->thread, work, recruited))
             return;
         self->n_workers++;
     }
@@ -139,9 +135,8 @@ void veche_team_stop(veche_call *call) {
     self->stopping = true;
     wake_sleepers(self);
     for (int i = 0; i < self->n_workers; i++)
-        pthread_join(self->workers[i].thread, NULL);
-    pthread_cond_destroy(&self->wake);
-    pthread_mutex_destroy(&self->lock);
+        veche_thread_join(&self->workers[i].thread);
+    veche_monitor_destroy(&self->monitor);
     free(self);
     call->team = NULL;
 }

@@ -27,7 +27,7 @@ foreach name : [
   'eigen',
   'spanning_tree',
   'team',
-]
+] + (host_machine.system() == 'linux' ? ['cgroup'] : [])
   test(name, executable(
     'test_' + name,
     f'test_@name@.c',

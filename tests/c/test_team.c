@@ -1,13 +1,20 @@
-#include <pthread.h>
 #include <stdatomic.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include "check.h"
 #include "core/machine.h"
 #include "core/team.h"
+#include "core/thread.h"
 
 enum { ITEMS = 1000, GRAIN = 7 };
+
+static void pause_for(double seconds) {
+    for (const double end = veche_seconds() + seconds; veche_seconds() < end;)
+        veche_thread_yield();
+}
 
 static void count_visits(void *job, veche_chunk chunk) {
     int *visits = job;
@@ -25,7 +32,7 @@ static void test_every_item_is_visited_once(int n_threads) {
     for (int i = 0; i < LOOPS; i++) {
         CHECK(veche_parallel(&call, (veche_loop){ITEMS, GRAIN, 1e4, 100}, count_visits, visits));
         if (i % 100 == 0)
-            usleep(2000); /* lets the workers fall asleep */
+            pause_for(2e-3); /* lets the workers fall asleep */
     }
     CHECK((call.team != NULL) == (n_threads > 1));
     CHECK_OK(veche_end(&call));
@@ -44,17 +51,19 @@ static void test_small_loops_start_no_threads(void) {
 
 static void nap(void *job, veche_chunk chunk) {
     *(_Atomic int64_t *)job += chunk.end - chunk.begin;
-    usleep(1000);
+    pause_for(1e-3);
 }
 
+static _Thread_local char this_thread; /* its address differs from thread to thread */
+
 static int cancel(void *caller, double fraction) {
-    CHECK(pthread_equal(*(pthread_t *)caller, pthread_self()) && fraction > 0 && fraction < 1);
+    CHECK(caller == &this_thread && fraction > 0 && fraction < 1);
     return 1;
 }
 
 static void test_cancel(int n_threads) {
-    pthread_t caller = pthread_self();
-    veche_context context = {.n_threads = n_threads, .progress = cancel, .progress_data = &caller};
+    veche_context context = {
+        .n_threads = n_threads, .progress = cancel, .progress_data = &this_thread};
     veche_call call = veche_begin(&context);
     _Atomic int64_t done = 0;
     CHECK(!veche_parallel(&call, (veche_loop){100000, 1, 1e6, 0}, nap, (void *)&done));
@@ -62,6 +71,7 @@ static void test_cancel(int n_threads) {
 }
 
 static void test_works_after_fork(void) {
+#ifndef _WIN32
     const pid_t child = fork();
     if (child == 0) {
         test_every_item_is_visited_once(2);
@@ -69,6 +79,7 @@ static void test_works_after_fork(void) {
     }
     int status = -1;
     CHECK(waitpid(child, &status, 0) == child && status == 0);
+#endif
 }
 
 int main(void) {
@@ -78,7 +89,8 @@ int main(void) {
     }
     test_small_loops_start_no_threads();
     test_works_after_fork();
-    setenv("OMP_NUM_THREADS", "1", 1);
+    CHECK(veche_default_threads() >= 1 && isfinite(veche_memory_limit()));
+    putenv("OMP_NUM_THREADS=1");
     CHECK(veche_default_threads() == 1);
     return 0;
 }

@@ -28,6 +28,7 @@ foreach area : areas
     area + '.pyx',
     include_directories: public_include,
     link_with: libveche,
+    cython_args: ['-X', 'freethreading_compatible=True'],
     limited_api: '3.11',
     override_options: ['optimization=2', 'warning_level=1'],
     install: true,
