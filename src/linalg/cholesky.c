@@ -25,7 +25,7 @@ static bool factor_block(double *a, int64_t d, int64_t first, int64_t end, doubl
     if (first > 0)
         veche_product_kernels_float64()->subtract(
             &(veche_matrix_product){a + first * d + first, a + first * d, a + first, d, end - first,
-                                    first, d - first, false});
+                                    first, d - first, .lower = false});
     for (int64_t j = first; j < end; j++) {
         double *row = a + j * d;
         for (int64_t t = first; t < j; t++)
@@ -65,7 +65,7 @@ void veche_invert_lower(veche_call *call, const double *lower, int64_t d, double
         if (first > 0)
             veche_product_kernels_float64()->subtract(
                 &(veche_matrix_product){inverse + first * d, lower + first * d, inverse, d,
-                                        end - first, first, first, true});
+                                        end - first, first, first, .lower = true});
         for (int64_t i = first; i < end; i++) {
             double *row = inverse + i * d;
             for (int64_t t = first; t < i; t++)

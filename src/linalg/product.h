@@ -13,6 +13,7 @@ typedef struct {
     int64_t stride; /* between the rows of all three */
     int64_t n_rows, n_terms, n_cols;
     bool lower; /* terms[t][j] is 0 for j > t */
+    bool transposed; /* the factors are stored as [t][i] */
 } veche_matrix_product;
 
 typedef struct {

@@ -6,6 +6,7 @@ enum { ROWS = VECHE_PRODUCT_ROWS, WIDE = VECTOR_REGISTERS == 32 ? 4 : 2 };
 /* `count` is the lanes in use of each vector. */
 INLINE void subtract_tile(veche_matrix_product p, int64_t row, int n_rows, int64_t col,
                           int n_vectors, int64_t count) {
+    const int64_t row_step = p.transposed ? 1 : p.stride, term_step = p.transposed ? p.stride : 1;
     vec sums[ROWS][WIDE] = {0};
     for (int64_t t = p.lower ? col : 0; t < p.n_terms; t++) {
         UNROLL
@@ -13,7 +14,7 @@ INLINE void subtract_tile(veche_matrix_product p, int64_t row, int n_rows, int64
             const vec term = vec_load_up_to(p.terms + t * p.stride + col + v * LANES, count, 0);
             UNROLL
             for (int i = 0; i < n_rows; i++)
-                sums[i][v] += p.factors[(row + i) * p.stride + t] * term;
+                sums[i][v] += p.factors[(row + i) * row_step + t * term_step] * term;
         }
     }
     UNROLL

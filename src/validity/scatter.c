@@ -6,23 +6,22 @@
 #include <float.h>
 #include <inttypes.h>
 
+#include "cluster/alternate.h"
 #include "core/memory.h"
 #include "distance/clusters.h"
 #include "linalg/cholesky.h"
+#include "linalg/product.h"
+#include "linalg/vectors.h"
 #include "validity/ratios.h"
 #include "veche/validity.h"
 
-enum { BLOCK_ROWS = 512 };
+enum { BLOCK_ROWS = 128 };
 
 /* A column follows from the earlier ones if they leave less than this share of its scatter. */
 static const double SINGULAR = 1e-12;
 
 static double sum_of_squares(const double *values, int64_t count) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < count; i++)
-        sum += values[i] * values[i];
-    return sum;
+    return veche_dot(values, values, count);
 }
 
 static double trace_within(const veche_clusters *clusters, const veche_moments *moments) {
@@ -100,31 +99,34 @@ static bool davies_bouldin(veche_call *call, const veche_clusters *clusters,
     return true;
 }
 
-/* Adds x'x to `sum`. The tile engine multiplies the columns, a block of rows at a time. */
+/* Takes the lower triangle of x'x from `negated`, over rows that stay in the cache meanwhile. */
+static void multiply_columns(void *matrix, veche_chunk chunk, double *negated) {
+    const veche_matrix *x = matrix;
+    const int64_t d = x->cols;
+    for (int64_t first = chunk.begin; first < chunk.end; first += BLOCK_ROWS)
+        for (int64_t i = 0; i < d; i += VECHE_PRODUCT_ROWS) {
+            const double *rows = veche_row(x, first);
+            const int64_t end = veche_min(i + VECHE_PRODUCT_ROWS, d);
+            veche_product_kernels_float64()->subtract(&(veche_matrix_product){
+                negated + i * d, rows + i, rows, d, end - i,
+                veche_min(BLOCK_ROWS, chunk.end - first), end, .transposed = true});
+        }
+}
+
+/* Adds x'x to `sum`. */
 static bool add_scatter(veche_call *call, const veche_matrix *x, double *sum) {
-    static const veche_formula products = {.fold = VECHE_FOLD_PRODUCTS};
-    const int64_t d = x->cols, mark = veche_mark(call);
-    double *transposed = veche_alloc(call, d * BLOCK_ROWS, sizeof *transposed);
-    double *part = veche_alloc(call, d * d, sizeof *part);
-    if (!part)
+    const int64_t d = x->cols;
+    const veche_method method = {.state = (void *)x,
+                                 .n_statistics = d * d,
+                                 .row_ns = 1 + 0.02 * (double)(d * d),
+                                 .accumulate = multiply_columns};
+    double *negated = veche_alloc(call, d * d, sizeof *negated);
+    if (!negated || !veche_sweep_rows(call, x->rows, &method, negated))
         return false;
-    for (int64_t first = 0; first < x->rows; first += BLOCK_ROWS) {
-        const int64_t count = veche_min(BLOCK_ROWS, x->rows - first);
-        const double *rows = veche_row(x, first);
+    for (int64_t i = 0; i < d; i++)
         for (int64_t j = 0; j < d; j++)
-            for (int64_t i = 0; i < count; i++)
-                transposed[j * count + i] = rows[i * d + j];
-        const veche_matrix columns = {transposed, d, count, VECHE_FLOAT64};
-        veche_strips packed;
-        if (!veche_pack(call, &columns, NULL, d, &packed) ||
-            !veche_store_tiles(call, (veche_pairs){&products, &columns, &packed, false}, part) ||
-            !veche_poll(call, 0))
-            return false;
-        for (int64_t at = 0; at < d * d; at++)
-            sum[at] += part[at];
-        veche_free(call, packed.data);
-    }
-    veche_release(call, mark);
+            sum[i * d + j] -= negated[veche_max(i, j) * d + veche_min(i, j)];
+    veche_free(call, negated);
     return true;
 }
 
@@ -155,8 +157,7 @@ static bool invariant_trace(veche_call *call, const double *within, const double
     for (int64_t row = 0; row < d && veche_poll(call, 0); row++) {
         const double *v = inverse + row * d;
         for (int64_t i = 0; i <= row; i++)
-            for (int64_t j = 0; j <= row; j++)
-                *score += v[i] * within[i * d + j] * v[j];
+            *score += v[i] * veche_dot(within + i * d, v, row + 1);
     }
     return true;
 }
