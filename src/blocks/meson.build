@@ -1,1 +1,1 @@
-sources += files('answer.c', '../core/request.c')
+sources += files('answer.c')

@@ -8,6 +8,7 @@ sources += files(
   'matrix.c',
   'memory.c',
   'random.c',
+  'request.c',
   'sort.c',
   'team.c',
 )
