@@ -19,6 +19,7 @@
 #include "veche/least_squares.h"
 #include "veche/mixture_1d.h"
 #include "veche/nearest.h"
+#include "veche/recognize.h"
 #include "veche/scaling.h"
 #include "veche/soft.h"
 #include "veche/validity.h"

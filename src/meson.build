@@ -15,6 +15,7 @@ subdir('exact')
 subdir('validity')
 subdir('committee')
 subdir('identify')
+subdir('recognize')
 subdir('blocks')
 
 core_args = [

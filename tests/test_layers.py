@@ -25,10 +25,10 @@ C_LAYERS = """
     core
     linalg scaling assignment
     distance identify
-    hierarchy recognize
+    hierarchy
     cluster
     validity
-    classical committee blocks
+    classical committee recognize blocks
     exact
 """
 

@@ -23,3 +23,12 @@ def test_analysis_of_format_1():
 def test_identification_of_format_1():
     model = veche.load(MODELS / "identification-1.veche")
     assert model.predict(WINE[:2]) == pytest.approx([1157.83621534, 927.71919486])
+
+
+def test_recognition_of_format_1():
+    model = veche.load(MODELS / "recognition-1.veche")
+    rows = model.assign(WINE)
+    assert rows.labels.tolist() == WINE["class"].tolist()
+    assert rows.confidence.mean() == pytest.approx(0.98448367)
+    assert [member.weight > 0 for member in model.members] == [True] * 7
+    assert str(model.rules[0]) == "class_0 if proline > 730 and flavanoids > 2.15 and magnesium <= 133"

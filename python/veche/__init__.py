@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from veche import hierarchy as hierarchy
     from veche import identify as identify
     from veche import plot as plot
+    from veche import recognize as recognize
     from veche import report as report
     from veche import scaling as scaling
     from veche import table as table
@@ -42,6 +43,7 @@ _MODULES = (
     "hierarchy",
     "identify",
     "plot",
+    "recognize",
     "report",
     "scaling",
     "table",

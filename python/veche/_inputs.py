@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -139,13 +140,13 @@ def as_seed(random_state: RandomState) -> int:
 
 
 def as_labels(
-    labels: Any, name: str = "labels", length: int | None = None
+    labels: Any, name: str = "labels", length: int | None = None, *, keep_minus_one: bool = False
 ) -> tuple[Integers, np.ndarray[Any, Any]]:
     """Code labels of any type as 0, 1, ..., and return the codes and the label of each code.
 
-    Codes follow the labels' sorted order, or first appearance if they cannot be sorted. The number
-    -1, None, NaN and masked cells mean "unassigned" and get the code -1. A `Partition` stands for
-    its labels.
+    Codes follow the labels' sorted order, or first appearance if they cannot be sorted. None, NaN,
+    masked cells and, unless it is kept, the number -1 mean "unassigned" and get the code -1. A
+    `Partition` stands for its labels.
     """
     if hasattr(labels, "n_clusters"):
         labels = labels.labels
@@ -155,7 +156,7 @@ def as_labels(
     if array.ndim != 1 or length not in (None, len(array)):
         wanted = "be 1-D" if length is None else f"have one label per row ({length})"
         raise ValueError(f"{name} must {wanted}, but has the shape {array.shape}")
-    assigned = ~_unassigned(array)
+    assigned = ~_unassigned(array, keep_minus_one)
     if is_masked(labels):
         assigned &= ~labels.mask
     if assigned.all():
@@ -216,27 +217,33 @@ def _parse_cells(cells: np.ndarray[Any, Any], name: str, columns: Any) -> Floats
     return numbers
 
 
-def _unassigned(labels: np.ndarray[Any, Any]) -> Any:
+def _unassigned(labels: np.ndarray[Any, Any], keep_minus_one: bool) -> Any:
     if labels.dtype.kind == "O":
-        return np.fromiter((is_gap(x) or x == -1 for x in labels), bool, len(labels))
-    if labels.dtype.kind == "i":
-        return labels == -1
+        marks = {x for x in set(labels) if is_gap(x) or (x == -1 and not keep_minus_one)}
+        return np.fromiter(map(marks.__contains__, labels), bool, len(labels))
     gaps = labels != labels
-    return gaps | (labels == -1) if labels.dtype.kind == "f" else gaps
+    return gaps | (labels == -1) if labels.dtype.kind in "if" and not keep_minus_one else gaps
 
 
 def _factorize(labels: np.ndarray[Any, Any]) -> tuple[Integers, np.ndarray[Any, Any]]:
     if labels.dtype.kind == "O":
         distinct = list(dict.fromkeys(labels))
-        if len({isinstance(label, str) for label in distinct}) == 1:
-            distinct.sort()
+        with suppress(TypeError):
+            distinct = sorted(distinct)
         code_of = {label: code for code, label in enumerate(distinct)}
         codes = np.fromiter(map(code_of.__getitem__, labels), np.int64, len(labels))
         return codes, np.fromiter(distinct, object, len(distinct))
     small = labels.dtype.kind in "iu" and len(labels) > 0
     if small and labels.min() >= 0 and labels.max() <= len(labels) + 1000:  # no need to sort
-        labels = labels.astype(np.int64, copy=False)
-        present = np.bincount(labels) > 0
-        return (np.cumsum(present) - 1)[labels], np.flatnonzero(present)
+        numbers = labels.astype(np.int64, copy=False)
+        present = np.bincount(numbers) > 0
+        return (np.cumsum(present) - 1)[numbers], np.flatnonzero(present).astype(labels.dtype)
+    if labels.dtype.kind in "US" and len(labels) > 0:  # words sort slowly, and a sample has most
+        names = np.unique(labels[:: len(labels) // 1000 + 1])
+        codes = names.searchsorted(labels)
+        if (unseen := names.take(codes, mode="clip") != labels).any():
+            names = np.union1d(names, labels[unseen])
+            codes = names.searchsorted(labels)
+        return codes, names
     names, inverse = np.unique(labels, return_inverse=True)
     return inverse.astype(np.int64, copy=False), names

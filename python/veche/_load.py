@@ -7,7 +7,11 @@ from typing import Any
 
 from veche import storage
 
-_HOMES = {"analysis": "veche.analysis._model", "identification": "veche.identify._saving"}
+_HOMES = {
+    "analysis": "veche.analysis._model",
+    "identification": "veche.identify._saving",
+    "recognition": "veche.recognize._saving",
+}
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -20,7 +24,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Returns
     -------
-    ClusterModel, LocalModel or NeighborhoodModel
+    ClusterModel, LocalModel, NeighborhoodModel or Classifier
         The kind that was saved. Each has ``predict``.
 
     Raises

@@ -40,6 +40,15 @@ class _RefusedError(Exception):
     """The file is whole, but not one that this version can open."""
 
 
+def as_plain(value: Any) -> Any:
+    """Turn named tuples, at any depth, into dictionaries."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: as_plain(item) for key, item in value.items()}
+    return [as_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
 def write(path: str | os.PathLike[str], kind: str, content: Mapping[str, Any]) -> None:
     """Save JSON values and NumPy arrays, nested in any way. Equal content gives equal bytes."""
     entries: dict[str, bytes] = {}

@@ -12,6 +12,7 @@ foreach name : [
   'identify',
   'mixture_1d',
   'kmeans',
+  'recognize',
   'scaling',
   'soft',
   'validity',

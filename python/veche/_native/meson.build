@@ -13,6 +13,7 @@ areas = [
   'nearest',
   'mixture_1d',
   'exact',
+  'recognize',
   'scaling',
   'soft',
   'validity',

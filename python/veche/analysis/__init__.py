@@ -5,7 +5,8 @@ from veche.analysis._analyze import analyze
 from veche.analysis._choice import Alternative
 from veche.analysis._model import Assignment, ClusterModel
 from veche.analysis._profiles import Profile, Trait
-from veche.analysis._rules import Condition, Rule
+from veche.analysis._rules import Rule
+from veche.recognize import Condition
 
 __all__ = [
     "Alternative",

@@ -12,14 +12,16 @@ from veche._files import replacing
 from veche._inputs import as_count
 from veche._text import printable
 from veche._typing import Floats, Integers
-from veche.analysis._bins import Bins
 from veche.analysis._classifier import Classifier
 from veche.analysis._discrete import cross_counts
-from veche.analysis._model import Assignment, ClusterModel, as_plain, assign
+from veche.analysis._model import Assignment, ClusterModel, assign
 from veche.analysis._profiles import Profile, find_traits, measure_importance
-from veche.analysis._rules import Rule, RuleFinder
+from veche.analysis._rules import Rule, as_rule
 from veche.analysis._solver import Choice, Solution, Solver
 from veche.analysis._summary import cautions, summarize
+from veche.recognize._bins import Bins
+from veche.recognize._finder import RuleFinder
+from veche.storage import as_plain
 from veche.table import Coded, Schema, Table
 from veche.validity import adjusted_rand, matched_accuracy
 
@@ -267,14 +269,13 @@ def _describe(
     described = study.described[rows.labels[study.described] >= 0]
     coded, labels = study.rows(described), rows.labels[described]
     bins = Bins(coded, columns)
-    finder = RuleFinder(bins, study.coded, columns)
     profiles, rules = [], []
     for c, steadiness in enumerate(stability.tolist()):
         inside, sampled = rows.labels == c, rows.labels[study.sampled] == c
         typical = _typical(study.sampled[sampled], places[sampled], rows.confidence)
         traits = find_traits(bins, coded, columns, labels == c)
         profiles.append(Profile(c, int(inside.sum()), steadiness, typical, traits))
-        rules.append(finder.find(c, labels == c, inside))
+        rules.append(as_rule(c, RuleFinder(bins, labels == c).find(), study.coded, columns, inside))
     shares = measure_importance(bins, labels, len(stability))
     ranked = np.argsort(-shares, kind="stable")
     return profiles, rules, {columns[j].name: float(shares[j]) for j in ranked}

@@ -15,8 +15,8 @@ from veche.analysis._analysis import Analysis, Known, Study, checked_count, conc
 from veche.analysis._committee import Sample
 from veche.analysis._solver import Solver
 from veche.committee._methods import Method
+from veche.recognize._precedents import column_classes
 from veche.table import Coded, Schema, Table, load
-from veche.table._cells import fold, spell
 
 SAMPLED_ROWS = 5000
 DESCRIBED_ROWS = 20_000
@@ -147,11 +147,7 @@ def _known_classes(table: Table, truth: Any) -> Known | None:
         return None
     if not _is_name(truth):
         return Known("truth", *as_labels(truth, "truth", len(table.frame)))
-    name = table.find(truth)
-    codes, spellings = table.frame[name].factorize()  # here -1 is a class like any
-    folded = [fold(spell(spelling)) for spelling in spellings]
-    _, firsts, merged = np.unique(np.array(folded, object), return_index=True, return_inverse=True)
-    return Known(name, np.append(merged, -1)[codes], spellings[firsts])
+    return Known(table.find(truth), *column_classes(table, truth))
 
 
 def _draw(coded: Coded, seed: int) -> tuple[Integers, Integers]:

@@ -15,8 +15,9 @@ from veche.analysis._choice import Alternative
 from veche.analysis._classifier import Classifier, toward_chance
 from veche.analysis._features import Features
 from veche.analysis._profiles import Profile, Trait
-from veche.analysis._rules import Condition, Rule
+from veche.analysis._rules import Rule
 from veche.cluster._latent import Classes
+from veche.recognize import Condition
 from veche.table import Coded, Column, Schema
 from veche.table._schema import UNSEEN
 
@@ -150,7 +151,7 @@ class ClusterModel:
             "importance": list(self.importance.items()),
             "warnings": self.warnings,
         }
-        storage.write(path, "analysis", as_plain(content))
+        storage.write(path, "analysis", storage.as_plain(content))
 
     def __repr__(self) -> str:
         return f"ClusterModel(sizes={[profile.size for profile in self.profiles]})"
@@ -170,15 +171,6 @@ def assign(classifier: Classifier, coded: Coded, n_threads: int | None) -> Assig
     confidence[is_empty] = 0
     bits = (is_far & ~is_empty) + 2 * (n_unseen > 0) + 4 * (n_gaps - n_unseen > n_used / 2)
     return Assignment(labels, confidence, runner_up, _SPELLED[bits])
-
-
-def as_plain(value: Any) -> Any:
-    """Turn named tuples, at any depth, into dictionaries."""
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {key: as_plain(item) for key, item in value.items()}
-    return [as_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def restore(content: dict[str, Any]) -> ClusterModel:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from veche._typing import Booleans, Floats, Integers
-from veche.analysis._bins import Bins
+from veche.recognize._bins import Bins
 from veche.table import Coded, Column
 
 _MOST_TRAITS = 5

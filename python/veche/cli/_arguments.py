@@ -20,6 +20,7 @@ _READING: dict[str, dict[str, Any]] = {
 }
 _LIST: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 _KINDS = ("numeric", "categorical", "date", "identifier", "text")
+_MEMBERS = ("etalons", "splitting", "rules", "linear", "forest", "network", "kernel")
 
 
 def build_parser() -> ArgumentParser:
@@ -44,8 +45,15 @@ def build_parser() -> ArgumentParser:
         "--lags", type=_whole, default=0, metavar="N", help="earlier rows to read, in a time series"
     )
 
+    recognize = command("recognize", "learn to recognize a column's classes from the other columns")
+    recognize.add_argument("--target", metavar="COL", required=True, help="the column of classes")
+    recognize.add_argument("-o", "--output", metavar="DIR", help="default: FILE's name + -classes")
+    recognize.add_argument(
+        "--members", **_LIST, metavar="NAME", choices=_MEMBERS, help="default: all of %(choices)s"
+    )
+
     predict = command("predict", "apply a saved model to new rows")
-    predict.add_argument("model", metavar="MODEL", help="a model.veche from analyze or identify")
+    predict.add_argument("model", metavar="MODEL", help="a model.veche from another command")
     predict.add_argument("file", metavar="FILE", help='the new rows; "-" is standard input')
 
     consensus = command("consensus", "combine labelings made elsewhere into one")
@@ -53,7 +61,7 @@ def build_parser() -> ArgumentParser:
     methods = ["auto", "synthesis", "kmeans", "coassociation", "bipartite"]
     consensus.add_argument("--method", choices=methods, default="auto", help="default: auto")
 
-    for one in analyze, identify:
+    for one in analyze, identify, recognize:
         one.add_argument("file", metavar="FILE", help='the table; "-" is standard input')
         one.add_argument(
             "--type",
@@ -67,9 +75,10 @@ def build_parser() -> ArgumentParser:
         one.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     for one in analyze, identify, consensus:
         one.add_argument("-k", "--k", type=_count, metavar="N", help="clusters; default: auto")
+    for one in analyze, identify, recognize, consensus:
         one.add_argument("--ignore", "--id", **_LIST, metavar="COL", help="columns to leave out")
         one.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
-    for one in analyze, identify, predict, consensus:
+    for one in analyze, identify, recognize, predict, consensus:
         one.add_argument("--threads", type=_count, metavar="N", help="default: auto")
         group = one.add_argument_group("reading the file (each is guessed unless given)")
         for name, settings in _READING.items():

@@ -77,8 +77,32 @@ def identify(options: Namespace) -> None:
     _conclude(study, paths, options.json)
 
 
+def recognize(options: Namespace) -> None:
+    """Write predictions.csv, report.html and model.veche, and print the accuracies."""
+    from veche.recognize._study import Study
+    from veche.report._recognition import render
+
+    table, paths = _read(options), _paths(options, "classes", "predictions.csv")
+    with replacing(*paths, keeping=[table.path]) as (predictions, report, model):
+        study = Study(
+            table,
+            options.target,
+            members=options.members or None,
+            ignore=options.ignore,
+            types=dict(options.type),
+            random_state=options.seed,
+            n_threads=options.threads,
+            progress=sys.stderr.isatty(),
+        )
+        with _output(predictions) as stream:
+            write_csv(table, study.as_columns(), stream)
+        report.write_text(render(study), encoding="utf-8")
+        study.model.save(model)
+    _conclude(study, paths, options.json)
+
+
 def predict(options: Namespace) -> None:
-    """Write the rows with their clusters, or with their predictions."""
+    """Write the rows with their clusters, classes or predicted values."""
     model, table = veche.load(options.model), _read(options)
     with _output(options.output, table.path, options.model) as stream:
         if isinstance(model, veche.identify.NeighborhoodModel):

@@ -12,7 +12,7 @@ from veche._typing import Reals
 from veche.distance._metric import KERNEL_NAMES, MetricLike
 
 # SciPy does arithmetic on counts under some of these, and gives NaN for two empty sets.
-_SET_METRICS = ("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+SET_METRICS = ("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 _BATCH_CELLS = 2**24  # pairs times columns; SciPy heeds no Ctrl-C until it returns
 
 
@@ -22,7 +22,7 @@ def fill(
     """Write SciPy's ``pdist`` of one table, or its ``cdist`` of two, to `out`."""
     if not callable(metric) and not isinstance(metric, str):
         raise TypeError(f"metric must be a name or a function, not {metric!r}")
-    on_sets = isinstance(metric, str) and metric.lower() in _SET_METRICS
+    on_sets = isinstance(metric, str) and metric.lower() in SET_METRICS
     inputs = [_as_input(table, name, metric, on_sets) for name, table in tables.items()]
     try:
         _compute(inputs, metric, keywords, out)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from veche._typing import Booleans, Floats, Integers
-from veche.table import Coded, Column
+
+if TYPE_CHECKING:
+    from veche.table import Coded, Column
 
 N_BINS = 64  # the last holds the gaps; no column has that many levels
 
@@ -33,9 +36,11 @@ class Bins:
         for j, column in enumerate(columns):
             self.may_name[j, list(column.rare)] = False
 
-    def count(self, rows: Booleans) -> Integers:
-        """Return how many of these rows each column has in each bin, gaps aside."""
-        cells = np.bincount(self._cells[rows].ravel(), minlength=N_BINS * self._cells.shape[1])
+    def count(self, rows: Booleans, weights: Floats | None = None) -> Integers:
+        """Return the number or the weight of these rows in each column and bin, gaps aside."""
+        d = self._cells.shape[1]
+        repeated = None if weights is None else weights[rows].repeat(d)
+        cells = np.bincount(self._cells[rows].ravel(), repeated, N_BINS * d)
         return cells.reshape(-1, N_BINS)[:, :-1]
 
 

@@ -1,0 +1,174 @@
+"""From the caller's table and labels to one matrix of rows, and a class number for each."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from veche._inputs import as_array, as_labels, as_matrix
+from veche._typing import Booleans, Integers, Reals
+from veche._warnings import warn
+
+if TYPE_CHECKING:
+    from veche.table import Coded, Column, Schema, Table
+
+Labels: TypeAlias = np.ndarray[Any, Any]
+Types: TypeAlias = Mapping[str, str] | None
+
+_BLOCK_CELLS = 1 << 20
+
+
+class Layout(NamedTuple):
+    """The columns that a classifier reads. A row has the numbers first, then the level codes."""
+
+    n_numeric: int
+    schema: Schema | None = None  # None for an array of numbers
+
+    @property
+    def n_levels(self) -> list[int]:
+        """The number of levels in each categorical column."""
+        return [len(column.levels) for column in self.schema.categorical] if self.schema else []
+
+    @property
+    def width(self) -> int:
+        """The number of columns used."""
+        return self.n_numeric + len(self.n_levels)
+
+    def column(self, j: int) -> Column:
+        """Return a used column. An array's are named x1, x2, ..."""
+        from veche.table import Column
+
+        if self.schema is None:
+            return Column(f"x{j + 1}", "numeric", "numbers")
+        p = self.n_numeric
+        return self.schema.numeric[j] if j < p else self.schema.categorical[j - p]
+
+    def read(self, X: Any) -> Reals:
+        """Return the rows of a table that is like the fitted one."""
+        if self.schema:
+            numbers, codes = self.schema.encode(X)
+            return np.hstack([numbers, codes]) if codes.size else numbers
+        if isinstance(X, str | os.PathLike) or hasattr(X, "spelled_blocks"):
+            from veche.table import load
+
+            X = load(X).frame
+        rows = as_matrix(X)
+        if rows.shape[1] != self.n_numeric:
+            raise ValueError(
+                f"X has {rows.shape[1]} columns, but the classifier was fitted on {self.n_numeric}"
+            )
+        return rows
+
+    def coded(self, rows: Reals) -> Coded:
+        """Return the numbers and the codes apart."""
+        from veche.table import Coded
+
+        numbers, codes = np.hsplit(rows, [self.n_numeric])
+        return Coded(numbers.astype(np.float64, order="F"), codes.astype(np.int32, order="F"))
+
+    def gaps(self, rows: Reals) -> Booleans:
+        """Tell which cells are empty, or hold a level that the fit did not see."""
+        return np.hstack([np.isnan(rows[:, : self.n_numeric]), rows[:, self.n_numeric :] < 0])
+
+
+class Precedents(NamedTuple):
+    """The rows that have a class."""
+
+    layout: Layout
+    rows: Reals
+    labels: Integers  # positions in `classes`
+    classes: Labels
+    has_class: Booleans  # per row of the caller's
+
+    def take(self, which: Integers | Booleans) -> Precedents:
+        """Return some of the rows."""
+        return self._replace(rows=self.rows[which], labels=self.labels[which])
+
+
+def gather(X: Any, y: Any, ignore: Iterable[str], types: Types) -> Precedents:
+    """Read the arguments that every classifier takes."""
+    ignored = [ignore] if isinstance(ignore, str) else list(ignore)
+    is_named = isinstance(y, str | int)
+    if not (is_named or ignored or types) and _is_array(X):
+        rows = as_matrix(X)
+        layout, (labels, classes) = Layout(rows.shape[1]), _classes(y, len(rows))
+    else:
+        from veche.table import load
+
+        table = load(X)
+        labels, classes = column_classes(table, y) if is_named else _classes(y, len(table.frame))
+        layout = _lay_out(table, ignored + [y] * is_named, types)
+        rows = layout.read(table)
+    has_class = labels >= 0
+    if not rows.size:
+        raise ValueError(f"X has no {'columns' if len(rows) else 'rows'}")
+    if not len(classes):
+        raise ValueError(f"{repr(y) if is_named else 'y'} has no value, so no class can be learned")
+    precedents = Precedents(layout, rows, labels, classes, has_class)
+    if has_class.all():
+        return precedents
+    check_finite(rows)  # while the rows still have the caller's numbers
+    warn(f"{np.sum(~has_class):,} of {len(rows):,} rows have no class, and were left out")
+    return precedents.take(has_class)
+
+
+def column_classes(table: Table, name: Any) -> tuple[Integers, Labels]:
+    """Code a column of classes. Spellings that differ only in case or spacing are one class."""
+    from veche.table._cells import fold, spell
+
+    codes, found = table.frame[table.find(name)].factorize()
+    values, keys = np.asarray(found), [fold(spell(value)) for value in found]
+    rarest_first = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")[::-1]
+    commonest = {keys[code]: code for code in rarest_first}
+    names = values[[commonest[key] for key in keys]]
+    if names.dtype.kind == "f" and np.all((abs(names) < 2**53) & (names == names.round())):
+        names = names.astype(np.int64)  # a gap had made them floats
+    merged, classes = as_labels(names, keep_minus_one=True)
+    return np.append(merged, -1)[codes], classes
+
+
+def check_finite(rows: Reals) -> None:
+    """Refuse an infinity. NaN is a gap."""
+    if np.isinf(rows).any():
+        row, column = np.argwhere(np.isinf(rows))[0]
+        raise ValueError(
+            f"X has an infinite value at row {row}, column {column}; replace it or drop the row"
+        )
+
+
+def by_blocks(function: Callable[[Reals], Any], rows: Reals, width: int) -> Any:
+    """Apply a function that needs `width` numbers for each row, in bounded memory."""
+    check_finite(rows)
+    step = _BLOCK_CELLS // width + 1
+    return np.concatenate([function(rows[i : i + step]) for i in range(0, len(rows) or 1, step)])
+
+
+def thinned(labels: Integers, most: int, per_class: int = 20) -> Integers:
+    """Return the first `most` rows, and later ones of any class that would have too few."""
+    order = np.argsort(labels, kind="stable")
+    ranks = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return np.sort(order[(order < most) | (ranks < per_class)])
+
+
+def _is_array(X: Any) -> bool:
+    if isinstance(X, str | os.PathLike) or hasattr(X, "columns"):
+        return False
+    return as_array(X, "X").dtype.kind in "biufc"
+
+
+def _classes(y: Any, n_rows: int) -> tuple[Integers, Labels]:
+    """Code the labels. -1 is a class like any, unless they are a clustering's."""
+    return as_labels(y, "y", n_rows, keep_minus_one=not hasattr(y, "n_clusters"))
+
+
+def _lay_out(table: Table, ignored: list[str], types: Types) -> Layout:
+    from veche.table import Schema
+
+    schema = Schema.fit(table, ignore=ignored, types=types)
+    if not schema.numeric + schema.categorical:
+        kinds = ", ".join(f"{c.name!r} is {c.kind} ({c.reason})" for c in schema.columns[:5])
+        raise ValueError(f"{table.name} has no column to recognize by: {kinds}; give one a type")
+    return Layout(len(schema.numeric), schema)

@@ -1,0 +1,1 @@
+sources += files('etalons.c', 'forest.c', 'splitting.c', 'splitting_predict.c')
