@@ -12,7 +12,7 @@ typedef struct {
     const double *factors, *terms;
     int64_t stride; /* between the rows of all three */
     int64_t n_rows, n_terms, n_cols;
-    bool lower; /* terms[t][j] is 0 for j > t */
+    bool lower;      /* terms[t][j] is 0 for j > t */
     bool transposed; /* the factors are stored as [t][i] */
 } veche_matrix_product;
 

@@ -49,7 +49,8 @@ void veche_pool_covariances(const veche_mixture_fit *fit, double *pooled);
 /* Builds the model from the records. */
 bool veche_install_components(veche_call *call, const veche_mixture_fit *fit);
 
-/* How far rounding can move the log-likelihood of a row: far, if a covariance is nearly singular. */
+/* How far rounding can move the log-likelihood of a row: far, if a covariance is nearly singular.
+ */
 double veche_likelihood_noise(const veche_mixture_fit *fit);
 
 /* Needs the model in the units of z. `collapsed` follows the order of the records. */

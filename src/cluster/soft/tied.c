@@ -45,8 +45,9 @@ static double sum_whitened(veche_call *call, const veche_mixture_fit *fit) {
     for (int64_t i = 0; negated && i < d && veche_poll(call, 0); i += VECHE_PRODUCT_ROWS) {
         const double *whitener = fit->soft.model.geometry.whiteners + i * d;
         const int64_t count = veche_min(VECHE_PRODUCT_ROWS, d - i);
-        veche_product_kernels_float64()->subtract(&(veche_matrix_product){
-            negated + i * d, whitener, fit->scatter, d, count, i + count, i + count, .lower = false});
+        veche_product_kernels_float64()->subtract(
+            &(veche_matrix_product){negated + i * d, whitener, fit->scatter, d, count, i + count,
+                                    i + count, .lower = false});
         sum -= veche_dot(negated + i * d, whitener, count * d);
     }
     return sum;
