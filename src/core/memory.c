@@ -16,7 +16,7 @@
 
 #include "core/machine.h"
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20, BYTES_PER_POLL = 8 << 20 };
 
 /* Asking the system for its limit costs microseconds, so smaller totals are taken on trust. */
 static const double TRUSTED_BYTES = 128e6;
@@ -82,9 +82,20 @@ void *veche_alloc(veche_call *call, int64_t count, size_t size) {
     return data;
 }
 
+bool veche_touch(veche_call *call, void *data, int64_t count, size_t size) {
+    for (size_t at = BYTES_PER_POLL; at < (size_t)count * size; at += PAGE) {
+        if (at % BYTES_PER_POLL == 0 && !veche_poll(call, 0))
+            return false;
+        ((char *)data)[at] = 0;
+    }
+    return true;
+}
+
 void *veche_alloc_zeroed(veche_call *call, int64_t count, size_t size) {
     void *data = veche_alloc(call, count, size);
-    return data ? memset(data, 0, (size_t)count * size) : NULL;
+    if (!data || !veche_touch(call, data, count, size))
+        return NULL;
+    return memset(data, 0, (size_t)count * size);
 }
 
 static void unlink_and_free(veche_call *call, block **link) {

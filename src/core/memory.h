@@ -14,15 +14,7 @@ void *veche_alloc_zeroed(veche_call *call, int64_t count, size_t size);
 
 /* Maps the pages of a large new block, polling as it goes, and spoils its contents. A step that
  * writes all over the block at once would otherwise take every page fault between two polls. */
-static inline bool veche_touch(veche_call *call, void *data, int64_t count, size_t size) {
-    enum { PAGE = 4096, BYTES_PER_POLL = 8 << 20 };
-    for (size_t at = BYTES_PER_POLL; at < (size_t)count * size; at += PAGE) {
-        if (at % BYTES_PER_POLL == 0 && !veche_poll(call, 0))
-            return false;
-        ((char *)data)[at] = 0;
-    }
-    return true;
-}
+bool veche_touch(veche_call *call, void *data, int64_t count, size_t size);
 
 /* Frees one block early. NULL is allowed. */
 void veche_free(veche_call *call, void *data);

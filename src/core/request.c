@@ -63,7 +63,8 @@ double *veche_ask(veche_call *call, const veche_blocks *blocks, const veche_requ
 
 bool veche_read_request(veche_call *call, const double *numbers, int64_t size,
                         veche_request *request) {
-    if (!numbers || size < HEADER_SIZE || numbers[SEAL] != seal_of(numbers, size))
+    if (!numbers || size < HEADER_SIZE || size > VECHE_LONGEST ||
+        numbers[SEAL] != seal_of(numbers, size))
         return veche_invalid(call, "the request is not one that Veche " VECHE_VERSION
                                    " wrote; install the same version everywhere");
     *request = (veche_request){.question = (veche_question)numbers[QUESTION],

@@ -45,6 +45,7 @@ static void test_exp_and_log(void) {
     }
     CHECK(vec_exp(vec_splat(-INFINITY))[0] == 0 && vec_exp(vec_splat(INFINITY))[0] == INFINITY);
     CHECK(vec_exp(vec_splat(0))[0] == 1 && vec_pow(vec_splat(0), 3)[0] == 0);
+    CHECK(vec_pow(vec_splat(-(real)0), 3)[0] == 0);
 }
 
 /* Apart from main, which must not meet an instruction that the CPU lacks. */

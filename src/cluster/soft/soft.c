@@ -120,11 +120,12 @@ static veche_method method_of(const veche_soft *soft) {
 bool veche_open_soft(veche_call *call, veche_soft *soft, double *array, double m, double offset) {
     const int64_t k = soft->fit.k, d = soft->fit.rows.cols;
     const bool correlated = soft->order == VECHE_COVARIANCES;
+    const int64_t size = veche_soft_model_size(k, d, correlated);
     if (!array)
-        array = veche_alloc(call, veche_soft_model_size(k, d, correlated), sizeof *array);
+        array = veche_alloc(call, size, sizeof *array);
     soft->method.model =
         veche_alloc_zeroed(call, veche_product(k, soft->method.width), sizeof(double));
-    if (!soft->method.model)
+    if (!soft->method.model || !veche_touch(call, array, size, sizeof *array))
         return false;
     soft->model = veche_new_soft_model(array, k, d, correlated, m, offset);
     soft->method = method_of(soft);

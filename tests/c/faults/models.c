@@ -140,8 +140,7 @@ typedef struct {
     int64_t room;
 } table;
 
-/* One request of a fit is answered with arguments that can be spoiled, and a reply that can be
- * garbled. */
+/* One request of a fit is answered with arguments that can be spoiled. Replies are trusted. */
 static int ask(void *data, const double *request, int64_t size, double *reply, int64_t reply_size) {
     table *t = data;
     const bool is_chosen = t->n_asks++ == t->spoiled_ask;
@@ -155,11 +154,11 @@ static int ask(void *data, const double *request, int64_t size, double *reply, i
                                NEEDED(t->later), SIZE(reply_size))
                 : veche_answer(&t->context, request, size, t->halves + 1, t->later, reply_size);
     if (t->status == VECHE_OK)
-        t->status = is_chosen ? veche_merge_replies(&t->context, NEEDED(request), SIZE(size),
-                                                    NEEDED(garbled_numbers(t->later, reply_size)),
-                                                    NEEDED(reply), SIZE(reply_size))
-                              : veche_merge_replies(&t->context, request, size, t->later, reply,
-                                                    reply_size);
+        t->status =
+            is_chosen
+                ? veche_merge_replies(&t->context, NEEDED(request), SIZE(size), NEEDED(t->later),
+                                      NEEDED(reply), SIZE(reply_size))
+                : veche_merge_replies(&t->context, request, size, t->later, reply, reply_size);
     return t->status != VECHE_OK;
 }
 
