@@ -138,6 +138,15 @@ def test_filling_many_gaps_makes_no_clusters_of_noise():
     assert veche.analyze(X).n_clusters == 1
 
 
+@pytest.mark.parametrize("n", [40, 400])
+def test_hundreds_of_levels_are_clustered_on_their_leading_axes(n):
+    rng, groups = np.random.default_rng(0), np.arange(n) % 3
+    typical = rng.integers(8, size=(3, 60))[groups]
+    cells = np.where(rng.random((n, 60)) < 0.6, typical, rng.integers(8, size=(n, 60)))
+    result = veche.analyze(pd.DataFrame(np.array(list("abcdefgh"))[cells]), 3)
+    assert adjusted_rand(result.labels, groups) == 1
+
+
 def test_a_gross_outlier_does_not_hide_the_groups():
     X, groups = blobs(200, 3, seed=3)
     X[0, 1] = 1e9

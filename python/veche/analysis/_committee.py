@@ -26,6 +26,7 @@ from veche.distance import nearest
 from veche.hierarchy._tree import cut_by_count
 from veche.table import Coded
 
+_GRAPH_SPACES = ("plain", "whitened")
 _NEIGHBORS = 10
 _GINI_THRESHOLD = 0.1
 _LIKELIHOOD_GAIN, _LEAST_MERIT = 5, -2  # in log weight: per unit of likelihood, and at worst
@@ -59,17 +60,18 @@ class Committee:
         self.sample, self.used = sample, used
         self.features = Features.fit(sample.coded, sample.n_levels, used, discrete)
         self.views = self.features.views(sample.coded)
+        self._spaces = self.features.spaces(self.views)
         # A neighbor graph shows shapes in the plane, and less and less as columns are added. It
         # falls apart by chance on a line, and by construction along a discrete column.
         n_continuous = len(self.features.powers)
-        self.graph_rows = self.views.plain[:, :n_continuous] if n_continuous else self.views.plain
+        plain = self._spaces["plain"]
+        self.graph_rows = self.views.plain[:, :n_continuous] if n_continuous else plain
         self.trust_in_graph = (2 / int(used.sum())) ** 2 if n_continuous > 1 else 0.0
-        self._spaces = {"plain": self.views.plain, "whitened": self.views.white}
         self._ballots: dict[int, Ballot] = {}
         self._weighed: dict[int, Ballot] = {}
         self._votes: dict[int, Consensus] = {}
         self._spectra: dict[tuple[str, int], Spectrum] = {}
-        self._locks = {name: Lock() for name in self._spaces}
+        self._locks = {name: Lock() for name in _GRAPH_SPACES}
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_locks": defaultdict(nullcontext)}  # locks do not pickle
@@ -153,7 +155,7 @@ class Committee:
         return Ballot(members, failures, weights, icl, float(worst_cut))
 
     def _geometric_names(self, k: int) -> list[str]:
-        spaces = sorted(self._spaces, reverse=k % 2 == 1)  # so threads start on different spectra
+        spaces = sorted(_GRAPH_SPACES, reverse=k % 2 == 1)  # so threads start on different spectra
         kinds = ("k-means", "Genie", "spectral")
         return ["k-means, unskewed", *(f"{kind}, {space}" for kind in kinds for space in spaces)]
 
@@ -182,7 +184,7 @@ class Committee:
             return cut_by_count(self._trees[space], k)
         if kind == "spectral":
             return self._spectral(space, k, n_threads)
-        rows, seed = self._spaces.get(space, self.views.even), self.sample.seed
+        rows, seed = self._spaces[space], self.sample.seed
         return kmeans(rows, k, n_init=_KMEANS_STARTS, random_state=seed, n_threads=n_threads).labels
 
     def _mixtures(
@@ -200,8 +202,8 @@ class Committee:
     @cached_property
     def _trees(self) -> dict[str, Floats]:
         return {
-            name: genie(rows, 1, gini_threshold=_GINI_THRESHOLD, n_threads=1).linkage
-            for name, rows in self._spaces.items()
+            name: genie(self._spaces[name], 1, gini_threshold=_GINI_THRESHOLD, n_threads=1).linkage
+            for name in _GRAPH_SPACES
         }
 
     def _spectral(self, name: str, k: int, n_threads: int | None) -> Integers:

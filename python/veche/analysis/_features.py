@@ -13,6 +13,7 @@ from veche.cluster._latent import MixedRows
 from veche.table import Coded
 
 MOST_AXES = 64  # a wider table is reduced to this many principal axes
+_WIDEST_SPACE = 4 * MOST_AXES  # with a column per level; narrower ones would not repay reducing
 
 FEW_VALUES = 5  # a numeric column with no more than this is graded: ordered, but discrete
 
@@ -26,8 +27,6 @@ class Views(NamedTuple):
     """The same rows in several forms."""
 
     plain: Floats  # each column divided by its range
-    even: Floats  # each column unskewed and standardized
-    white: Floats  # and then decorrelated
     standard: MixedRows
     unskewed: MixedRows
     excess: Floats  # how far clipping moved each row in the plain view
@@ -120,14 +119,11 @@ class Features(NamedTuple):
         unskewed = (_yeo_johnson(standard, self.powers) - self.unskewed[0]) / self.unskewed[1]
         if self.axes is not None:
             standard, unskewed = standard @ self.axes[0], unskewed @ self.axes[1]
-        plain, discrete = [scaled * self.plain_scales], [scaled[:, p:]]
+        plain = [scaled * self.plain_scales]
 
         codes = coded.codes[:, self.categorical]
-        for column, end, size in zip(codes.T, self.n_levels.cumsum(), self.n_levels, strict=True):
-            shares = self.level_shares[end - size : end]
-            one_hot = np.vstack([np.eye(size), shares])[np.maximum(column, -1)]
-            plain.append(one_hot)
-            discrete.append(one_hot / np.sqrt(1 - shares @ shares))
+        for column, shares in zip(codes.T, self._shares_by_column(), strict=True):
+            plain.append(np.vstack([np.eye(len(shares)), shares])[np.maximum(column, -1)])
         grades = np.where(np.isnan(raw[:, p:]), -1, (clipped[:, p:, None] > self.cuts).sum(axis=2))
         codes = np.ascontiguousarray(np.hstack([grades, codes]), np.int32)
         n_levels = np.r_[1 + (self.cuts < self.bounds[1, p:, None]).sum(axis=1), self.n_levels]
@@ -137,10 +133,29 @@ class Features(NamedTuple):
                 return MixedRows(np.zeros((len(codes), 1)), np.ones(1), codes, n_levels)
             return MixedRows(np.ascontiguousarray(numbers), self.floors, codes, n_levels)
 
-        even, white = (
-            np.hstack([part, *discrete]) for part in (unskewed, unskewed @ self.whitener)
-        )
-        return Views(np.hstack(plain), even, white, mixed(standard), mixed(unskewed), excess)
+        return Views(np.hstack(plain), mixed(standard), mixed(unskewed), excess)
+
+    def spaces(self, views: Views) -> dict[str, Floats]:
+        """Return, by name, the rows that the geometric members measure distances between."""
+        spreads = [np.full(len(s), np.sqrt(1 - s @ s)) for s in self._shares_by_column()]
+        spreads = [np.ones(len(self.cuts)), *spreads]
+        discrete = views.plain[:, len(self.powers) :] / np.concatenate(spreads)
+        unskewed = views.unskewed.numbers[:, : len(self.whitener)]
+        return {
+            "plain": _narrowed(views.plain),
+            "unskewed": _narrowed(np.hstack([unskewed, discrete])),
+            "whitened": _narrowed(np.hstack([unskewed @ self.whitener, discrete])),
+        }
+
+    def _shares_by_column(self) -> list[Floats]:
+        return np.split(self.level_shares, self.n_levels.cumsum())[:-1]
+
+
+def _narrowed(rows: Floats) -> Floats:
+    if rows.shape[1] <= _WIDEST_SPACE:
+        return rows
+    centered = rows - rows.mean(axis=0)
+    return centered @ _leading_axes(centered)
 
 
 def _cuts(column: Floats) -> Floats:
