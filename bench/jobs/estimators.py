@@ -35,6 +35,14 @@ CLUSTERERS = [
     ("ExactClustering", "exact", 100_000, 1),
 ]
 
+# The same for veche.recognize.
+CLASSIFIERS = [
+    ("EtalonClassifier", "etalons", 1_000_000, 16),
+    ("SplittingEtalonClassifier", "splitting_etalons", 100_000, 8),
+    ("RuleClassifier", "rules", 20_000, 8),
+    ("EnsembleClassifier", "ensemble", 1000, 8),
+]
+
 # Our estimator, scikit-learn's with its module, the parameters of both, and the methods to time.
 NAMESAKES: list[tuple[str, str, dict[str, Any], list[str]]] = [
     (
@@ -51,6 +59,7 @@ NAMESAKES: list[tuple[str, str, dict[str, Any], list[str]]] = [
     ),
     ("AgglomerativeClustering", "cluster.AgglomerativeClustering", {"n_clusters": 3}, []),
     ("SpectralClustering", "cluster.SpectralClustering", {"n_clusters": 3, "random_state": 0}, []),
+    ("EtalonClassifier", "neighbors.NearestCentroid", {}, ["predict"]),
 ]
 
 
@@ -131,6 +140,8 @@ def jobs() -> Iterator[Job]:
         yield overhead_job(
             name, [K], (n, d), function("veche.cluster", method, lambda X, _: (X, K))
         )
+    for name, method, n, d in CLASSIFIERS:
+        yield overhead_job(name, [], (n, d), function("veche.recognize", method, lambda X, y: (X, y)))
     analysis = function("veche", "analyze", lambda X, _: (X, K))
     yield overhead_job("CommitteeClustering", [K], (20_000, 8), analysis)
     local = function("veche.identify", "fit", lambda X, y: (X, y))

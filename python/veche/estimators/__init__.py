@@ -12,6 +12,7 @@ from veche.estimators._classical import (
     Forel,
     SequentialClustering,
 )
+from veche.estimators._classifiers import EnsembleClassifier, EtalonClassifier, RuleClassifier, SplittingEtalonClassifier
 from veche.estimators._committee import CommitteeClustering
 from veche.estimators._graph import DensityPeaks, Krab, MutualAbsorption, SpectralClustering
 from veche.estimators._hierarchical import AgglomerativeClustering, Genie
@@ -24,6 +25,8 @@ __all__ = [
     "CommitteeClustering",
     "DensityPeaks",
     "DynamicClustering",
+    "EnsembleClassifier",
+    "EtalonClassifier",
     "ExactClustering",
     "Forel",
     "FuzzyCMeans",
@@ -35,7 +38,9 @@ __all__ = [
     "Krab",
     "LocalRegression",
     "MutualAbsorption",
+    "RuleClassifier",
     "SequentialClustering",
     "SpectralClustering",
+    "SplittingEtalonClassifier",
     "UnascertainedMeans",
 ]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn import exceptions
@@ -54,6 +54,7 @@ class Estimator(BaseEstimator):
     verbose: int = 0
 
     _takes_sparse = False
+    _unused: ClassVar[tuple[str, ...]] = ()  # arguments that the function does not take
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -73,12 +74,20 @@ class Estimator(BaseEstimator):
 
     def _arguments(self) -> dict[str, Any]:
         """Return the parameters, as the function's keywords."""
-        arguments = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        arguments = {field.name: getattr(self, field.name) for field in fields(self)}
         arguments["progress"] = bool(arguments.pop("verbose"))
         if arguments.get("random_state", 0) is None:  # so that numpy.random.seed has its effect
             arguments["random_state"] = check_random_state(None)
+        for name in self._unused:
+            del arguments[name]
         keywords = arguments.pop("metric_params", None)
         return arguments | keywords if keywords else arguments
+
+    def _run(self, function: Callable[..., Any], *data: Any) -> None:
+        """Call the function with the parameters, and keep its result as the model."""
+        with _warnings.silenced() as held:
+            self._model = function(*data, **self._arguments())
+        reissue(held)
 
     def _training_rows(self, X: Any) -> Any:
         """Return X as the function takes it, and note its columns."""
@@ -103,7 +112,7 @@ class Estimator(BaseEstimator):
             validate_data(self, y=None)  # raises, in scikit-learn's words
 
     def _convert(self, X: Any) -> tuple[Any, int]:
-        if not self._takes_tables():
+        if not self._takes_tables() or (type(X) is np.ndarray and X.dtype.kind == "f"):
             rows = self._as_numbers(X)
             return rows, rows.shape[1]
         if hasattr(X, "columns"):

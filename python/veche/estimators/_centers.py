@@ -74,14 +74,14 @@ class KMeans(Weighted, CenterClusterer):
     algorithm: str = "lloyd"
 
     _function = cluster.kmeans
+    _unused = ("copy_x", "algorithm")
     _takes_sparse = True
 
     def _takes_gaps(self) -> bool:
         return kernel_name(self.metric) != "cosine"
 
     def _partition(self, rows: Reals, arguments: dict[str, Any]) -> Partition:
-        del arguments["copy_x"]
-        as_choice(arguments.pop("algorithm"), "algorithm", ("lloyd", "elkan"))
+        as_choice(self.algorithm, "algorithm", ("lloyd", "elkan"))
         init, k = self.init, self.n_clusters
         is_drawn = callable(init) or (
             isinstance(init, str) and as_choice(init, "init", ("k-means++", "random")) == 1

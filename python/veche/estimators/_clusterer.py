@@ -95,7 +95,7 @@ class PartitionEstimator(Estimator):
                 self.__dict__.pop(name, None)
             elif field not in ("method", "_model"):
                 setattr(self, name, value)
-        self._model: Any = partition._model
+        self._model = partition._model
         if self._metric() == "precomputed":
             candidates = (
                 np.sort(partition.medoids) if hasattr(partition, "medoids") else slice(None)

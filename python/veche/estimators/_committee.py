@@ -10,8 +10,7 @@ from sklearn.base import ClusterMixin
 
 import veche
 from veche._typing import Integers, RandomState
-from veche._warnings import silenced
-from veche.estimators._base import Estimator, reissue
+from veche.estimators._base import Estimator
 from veche.estimators._clusterer import separation
 
 if TYPE_CHECKING:
@@ -52,11 +51,9 @@ class CommitteeClustering(ClusterMixin, Estimator):
         table = self._training_rows(X)
         if len(table) == 1:
             raise ValueError("X has only one sample, so there is nothing to cluster")
-        with silenced() as held:
-            self._model = veche.analyze(table, **self._arguments())
+        self._run(veche.analyze, table)
         self.labels_, self.confidence_, self.runner_up_, self.flags_ = self._model.assignment
         self.n_clusters_ = self._model.n_clusters
-        reissue(held)
         return self
 
     @property

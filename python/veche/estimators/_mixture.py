@@ -81,6 +81,7 @@ class GaussianMixture(DensityMixin, Graded):
     verbose_interval: int = 10
 
     _function = cluster.gaussian_mixture
+    _unused = ("warm_start", "verbose_interval", "init_params")
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the mixture to the rows of X, each counting as often as its weight."""
@@ -158,8 +159,6 @@ class GaussianMixture(DensityMixin, Graded):
         return int(k - 1 + k * d + n_spreads)
 
     def _partition(self, rows: Reals, arguments: dict[str, Any]) -> Partition:
-        for name in ("warm_start", "verbose_interval", "init_params"):
-            del arguments[name]
         as_choice(self.init_params, "init_params", _STARTS)
         k = arguments["n_clusters"] = as_count(arguments.pop("n_components"), "n_components")
         arguments["init"] = arguments.pop("means_init")

@@ -10,8 +10,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from veche import identify
 from veche._inputs import as_reals
 from veche._typing import RandomState
-from veche._warnings import silenced
-from veche.estimators._base import Estimator, reissue
+from veche.estimators._base import Estimator
 from veche.identify._graph import Clusters, Degree
 from veche.identify._lstsq import Numbers
 
@@ -51,12 +50,8 @@ class LocalRegression(MultiOutputMixin, RegressorMixin, Estimator):
         rows = self._training_rows(X)
         self._require(y)
         is_named = hasattr(self, "feature_names_in_")  # the equations then use the names
-        with silenced() as held:
-            self._model = identify.fit(
-                X if is_named else rows, as_reals(y, "y"), **self._arguments()
-            )
+        self._run(identify.fit, X if is_named else rows, as_reals(y, "y"))
         self.n_clusters_ = self._model.n_clusters
-        reissue(held)
         return self
 
     @property
