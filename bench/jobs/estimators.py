@@ -141,7 +141,9 @@ def jobs() -> Iterator[Job]:
             name, [K], (n, d), function("veche.cluster", method, lambda X, _: (X, K))
         )
     for name, method, n, d in CLASSIFIERS:
-        yield overhead_job(name, [], (n, d), function("veche.recognize", method, lambda X, y: (X, y)))
+        yield overhead_job(
+            name, [], (n, d), function("veche.recognize", method, lambda X, y: (X, y))
+        )
     analysis = function("veche", "analyze", lambda X, _: (X, K))
     yield overhead_job("CommitteeClustering", [K], (20_000, 8), analysis)
     local = function("veche.identify", "fit", lambda X, y: (X, y))

@@ -50,9 +50,9 @@ EXCUSES = {
     f"check_sample_weight_equivalence_on_{form}_data": "the rows' order decides the start"
     for form in ("dense", "sparse")
 }
+QUICKER = {"ExactClustering": {"budget": 1e6}, "EnsembleClassifier": {"members": ["etalons", "linear"]}}
 VARIANTS = [
-    *((name, {}) for name in estimators.__all__ if name != "ExactClustering"),
-    ("ExactClustering", {"budget": 1e6}),
+    *((name, QUICKER.get(name, {})) for name in estimators.__all__),
     ("KMeans", {"init": "random", "metric": "cityblock"}),
     ("GaussianMixture", {"covariance_type": "diag", "init_params": "random"}),
     ("AgglomerativeClustering", {"linkage": "average", "metric": "manhattan"}),

@@ -12,7 +12,12 @@ from veche.estimators._classical import (
     Forel,
     SequentialClustering,
 )
-from veche.estimators._classifiers import EnsembleClassifier, EtalonClassifier, RuleClassifier, SplittingEtalonClassifier
+from veche.estimators._classifiers import (
+    EnsembleClassifier,
+    EtalonClassifier,
+    RuleClassifier,
+    SplittingEtalonClassifier,
+)
 from veche.estimators._committee import CommitteeClustering
 from veche.estimators._graph import DensityPeaks, Krab, MutualAbsorption, SpectralClustering
 from veche.estimators._hierarchical import AgglomerativeClustering, Genie
