@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils import assert_all_finite, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from veche import recognize
@@ -38,6 +38,7 @@ class Classifier(ClassifierMixin, Estimator):
         if labels.ndim != 1:
             labels = column_or_1d(labels, warn=True)
         if labels.dtype.kind in "fc":  # only these can be measurements, and the check sorts them
+            assert_all_finite(labels, input_name="y")
             check_classification_targets(labels)
         self._run(type(self)._function, table, labels)
         self.classes_ = self._model.classes
