@@ -1,6 +1,7 @@
 """The estimators: beside their own functions on large input, and beside scikit-learn's on Iris."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from itertools import product
@@ -69,6 +70,16 @@ def blobs(n: int, d: int, draw: Draw) -> tuple[np.ndarray, np.ndarray]:
     return X, (X[:, 0] > 0) + (X[:, -1] > 0).astype(int)
 
 
+def warmed(entrant: Entrant) -> Entrant:
+    """Have the entrant fit a few rows first, so that what it imports on first use is not timed."""
+
+    def prepare(data: tuple[np.ndarray, np.ndarray]) -> Any:
+        entrant.run(import_module(entrant.module), [part[:60] for part in data])
+        return data
+
+    return replace(entrant, prepare=prepare)
+
+
 def overhead_job(name: str, count: list[int], shape: tuple[int, int], function: Entrant) -> Job:
     """Return a job that compares an estimator's fit with its function, which must predict alike."""
     ours = Entrant("veche", "veche.estimators", lambda m, data: getattr(m, name)(*count).fit(*data))
@@ -76,8 +87,8 @@ def overhead_job(name: str, count: list[int], shape: tuple[int, int], function: 
         f"estimator {name} {shape[0]}x{shape[1]}",
         WITHIN_A_TENTH,
         partial(blobs, *shape),
-        ours,
-        [function],
+        warmed(ours),
+        [warmed(function)],
         lambda data, fitted: fitted.predict(data[0][:200]).tolist(),
         eq,
     )

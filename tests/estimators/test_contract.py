@@ -50,7 +50,10 @@ EXCUSES = {
     f"check_sample_weight_equivalence_on_{form}_data": "the rows' order decides the start"
     for form in ("dense", "sparse")
 }
-QUICKER = {"ExactClustering": {"budget": 1e6}, "EnsembleClassifier": {"members": ["etalons", "linear"]}}
+QUICKER = {
+    "ExactClustering": {"budget": 1e6},
+    "EnsembleClassifier": {"members": ["etalons", "linear"]},
+}
 VARIANTS = [
     *((name, QUICKER.get(name, {})) for name in estimators.__all__),
     ("KMeans", {"init": "random", "metric": "cityblock"}),
