@@ -31,4 +31,6 @@ def test_recognition_of_format_1():
     assert rows.labels.tolist() == WINE["class"].tolist()
     assert rows.confidence.mean() == pytest.approx(0.98448367)
     assert [member.weight > 0 for member in model.members] == [True] * 7
-    assert str(model.rules[0]) == "class_0 if proline > 730 and flavanoids > 2.15 and magnesium <= 133"
+    assert (
+        str(model.rules[0]) == "class_0 if proline > 730 and flavanoids > 2.15 and magnesium <= 133"
+    )

@@ -3,7 +3,8 @@
  * The fit runs in one place, as usual. For each pass over the rows it hands a short request to a
  * function of yours, which has every block answer it and merges the replies. Requests and replies
  * are opaque arrays of numbers that may travel anywhere. A block keeps nothing between requests, so
- * one that was lost can be loaded again and asked again.
+ * one that was lost can be loaded again and asked again. The fit trusts the merged reply, and
+ * takes counts and row numbers from it, so replies must arrive unchanged.
  *
  * See veche_fit_options.blocks in cluster.h, and veche_polynomials_fit_blocks in identify.h.
  */

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from veche import cluster as cluster
     from veche import committee as committee
     from veche import distance as distance
+    from veche import distributed as distributed
     from veche import estimators as estimators
     from veche import hierarchy as hierarchy
     from veche import identify as identify
@@ -67,7 +68,7 @@ __all__ = [*_MODULES, *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
-    if name in _MODULES:
+    if name in _MODULES or name == "distributed":  # unlisted, as it needs an extra
         return import_module(f"veche.{name}")
     if name in _HOMES:
         return getattr(import_module(f"veche.{_HOMES[name]}"), name)

@@ -1,6 +1,7 @@
 # Tests of the public API, which link the shared library as an application does.
 foreach name : [
   'assignment',
+  'blocks',
   'classical',
   'centers',
   'committee',

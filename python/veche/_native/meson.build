@@ -1,5 +1,6 @@
 areas = [
   'assignment',
+  'blocks',
   'classical',
   'cluster_distance',
   'committee',
