@@ -155,7 +155,8 @@ def _narrowed(rows: Floats) -> Floats:
     if rows.shape[1] <= _WIDEST_SPACE:
         return rows
     centered = rows - rows.mean(axis=0)
-    return centered @ _leading_axes(centered)
+    narrowed: Floats = centered @ _leading_axes(centered)
+    return narrowed
 
 
 def _cuts(column: Floats) -> Floats:
