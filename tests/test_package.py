@@ -9,7 +9,9 @@ import pytest
 import veche
 
 ROOT = Path(__file__).parents[1]
-METHOD_MODULES = "assignment, cluster, committee, distance, hierarchy, identify, scaling, validity"
+METHOD_MODULES = (
+    "assignment, cluster, committee, distance, hierarchy, identify, recognize, scaling, validity"
+)
 
 
 def python(code, **environment):

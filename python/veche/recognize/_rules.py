@@ -114,7 +114,7 @@ class Rules(Probabilistic):
     classes : ndarray
         The labels.
     rules : list of Regularity
-        In order of class, and within one, the most general first.
+        In order of class, and within one as they were found.
     """
 
     _method = "rules"
@@ -141,8 +141,7 @@ class Rules(Probabilistic):
         Returns
         -------
         list of Regularity
-            Those of the predicted class first, and then by falling weight. If there is none, the
-            row gets the class that the rules cover least well.
+            Those of the predicted class first, and then by falling weight. It may be empty.
         """
         if hasattr(row, "to_frame"):
             row = row.to_frame().T.infer_objects()

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from veche._native import core
 from veche._native import recognize as native
 from veche._typing import Floats, Integers, Reals
 from veche.distance import cdist
@@ -176,7 +177,7 @@ def _forest(lesson: Lesson) -> Forest:
     forest = RandomForestClassifier(
         _TREES // n_batches,
         max_samples=n,
-        n_jobs=(lesson.n_threads or -1) if n > 2000 else 1,
+        n_jobs=(lesson.n_threads or core.default_threads()) if n > 2000 else 1,
         random_state=np.random.RandomState(lesson.seed),
     )
     roots, tables = [0], []
