@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/matrix.h"
+#include "core/memory.h"
 #include "core/team.h"
 #include "veche/recognize.h"
 
@@ -22,11 +23,15 @@ static bool is_sound_tree(const veche_forest *forest, int64_t root, int64_t end,
     return sound;
 }
 
-static bool check_forest(veche_call *call, const veche_forest *forest, int64_t d) {
+static bool check_forest(veche_call *call, const veche_forest *forest, const veche_matrix *x) {
+    if (!veche_check_length(call, forest->n_trees, "roots") ||
+        !veche_check_length(call, forest->n_nodes, "nodes") ||
+        !veche_check_length(call, veche_product(x->rows, forest->n_classes), "votes"))
+        return false;
     bool sound = forest->n_trees > 0 && forest->roots && forest->nodes;
     for (int64_t t = 0; sound && t < forest->n_trees; t++) {
         const int64_t end = t + 1 < forest->n_trees ? forest->roots[t + 1] : forest->n_nodes;
-        sound = is_sound_tree(forest, forest->roots[t], end, d);
+        sound = is_sound_tree(forest, forest->roots[t], end, x->cols);
     }
     return sound || veche_invalid(call, "the forest's nodes do not fit together, or do not fit X");
 }
@@ -74,7 +79,7 @@ veche_status veche_forest_votes(veche_context *context, const veche_matrix *x,
     veche_call call = veche_begin(context);
     if (veche_check_matrix(&call, x, "X", VECHE_ALLOW_NO_ROWS, NULL) &&
         (x->dtype == VECHE_FLOAT32 || veche_invalid(&call, "X must be float32")) &&
-        veche_check_pointer(&call, forest, "forest") && check_forest(&call, forest, x->cols) &&
+        veche_check_pointer(&call, forest, "forest") && check_forest(&call, forest, x) &&
         x->rows > 0 && veche_check_pointer(&call, votes, "votes"))
         veche_parallel(&call, (veche_loop){x->rows, CHUNK_ROWS, 50 * (double)forest->n_trees, 0},
                        vote_chunk, &(vote_job){x, forest, votes});

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "core/matrix.h"
+#include "core/memory.h"
 #include "core/team.h"
 #include "recognize/spheres.h"
 
@@ -33,6 +34,10 @@ static bool check_model(veche_call *call, const veche_splitting *model, int64_t 
     if (model->cols != d)
         return veche_invalid(call, "X has %" PRId64 " columns and the model has %" PRId64, d,
                              model->cols);
+    if (!veche_check_length(call, model->n_nodes, "nodes") ||
+        !veche_check_length(call, model->n_spheres, "radii") ||
+        !veche_check_length(call, model->n_branches, "branches"))
+        return false;
     bool sound = model->n_nodes > 0 && model->nodes && model->centers && model->radii &&
                  model->classes && (model->branches || model->n_branches == 0);
     for (int64_t s = 0; sound && s < model->n_spheres; s++)

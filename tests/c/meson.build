@@ -57,8 +57,8 @@ endforeach
 
 # Every public function, against a system that fails. It takes a linker with --wrap, and backtrace.
 if host_machine.system() == 'linux' and cc.has_function('backtrace')
-  wrapped = ['malloc', 'calloc', 'free', 'pthread_create', 'pthread_join', 'veche_seconds',
-             'veche_memory_limit']
+  wrapped = ['malloc', 'calloc', 'realloc', 'free', 'pthread_create', 'pthread_join',
+             'veche_seconds', 'veche_memory_limit']
   faults = executable(
     'test_faults',
     files('faults/test_faults.c', 'faults/system.c', 'faults/trial.c'),

@@ -3,6 +3,7 @@
 #define VECHE_TESTS_INPUTS_H
 
 #include <math.h>
+#include <string.h>
 
 #include "trial.h"
 

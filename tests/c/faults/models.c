@@ -1,4 +1,4 @@
-/* Scenarios for committees, least squares, and fits to blocks. */
+/* Scenarios for committees, least squares, fits to blocks, and classifiers. */
 #include "inputs.h"
 
 static veche_status consensus(scene s) {
@@ -198,11 +198,78 @@ static veche_status blocks(scene s) {
     return t.status == VECHE_OK ? status : t.status;
 }
 
+static veche_status etalons(scene s) {
+    double *spreads = OUT(s.k, double);
+    TRY(veche_etalons_fit(s.context, rows_of(s), labels_of(s), SIZE(s.k), OUT(s.k * s.d, double),
+                          spreads));
+    const bool by_spreads = pick(2);
+    return veche_etalons_predict(s.context, rows_of(s), matrix(s.k, s.d),
+                                 by_spreads ? garbled_numbers(spreads, s.k) : NULL,
+                                 by_spreads ? NULL : metric(s), INDICES(s.n, s.k));
+}
+
+/* An array of a model as it might come back from a file. */
+static void *stored_integers(const void *data, int64_t count, size_t size) {
+    const int64_t n_words = count * (int64_t)(size / sizeof(int64_t));
+    return count ? NEEDED(garbled_integers(copy_of(data, count * size), n_words)) : NULL;
+}
+
+static double *stored_numbers(const double *data, int64_t count) {
+    return NEEDED(garbled_numbers(copy_of(data, count * sizeof *data), count));
+}
+
+static veche_status splitting(scene s) {
+    veche_splitting_options options = veche_default_splitting_options();
+    options.max_levels = COUNT(pick(2) ? 3 : options.max_levels);
+    options.accuracy = REAL(ONE_OF(1, 0.9));
+    veche_splitting fitted, kept;
+    TRY(veche_splitting_fit(s.context, rows_of(s), labels_of(s), SIZE(s.k), &options,
+                            NEEDED(&fitted)));
+    kept = (veche_splitting){SIZE(s.d), COUNT(s.k), SIZE(fitted.n_nodes), SIZE(fitted.n_spheres),
+                             .n_branches = SIZE(fitted.n_branches)};
+    kept.nodes = stored_integers(fitted.nodes, fitted.n_nodes, sizeof *kept.nodes);
+    kept.centers = stored_numbers(fitted.centers, fitted.n_spheres * s.d);
+    kept.radii = stored_numbers(fitted.radii, fitted.n_spheres);
+    kept.classes = stored_integers(fitted.classes, fitted.n_spheres, sizeof *kept.classes);
+    kept.branches = stored_integers(fitted.branches, fitted.n_branches, sizeof *kept.branches);
+    veche_splitting_free(&fitted);
+    return veche_splitting_predict(s.context, rows_of(s), NEEDED(&kept), pick(2),
+                                   INDICES(s.n, s.k));
+}
+
+/* Full trees, in which node i has the children 2 i + 1 and 2 i + 2. */
+static veche_status forest_votes(scene s) {
+    enum { SPLITS = 7, NODES = 2 * SPLITS + 1 };
+    const int64_t n_trees = 1 + pick(20), n_nodes = n_trees * NODES;
+    int64_t *roots = ROOM(n_trees, int64_t), *links = ROOM(3 * n_nodes, int64_t);
+    for (int64_t i = 0; i < n_nodes; i++) {
+        const int64_t root = roots[i / NODES] = i - i % NODES, low = 2 * i - root + 1;
+        const int64_t split[] = {pick(s.d), low, low + 1}, leaf[] = {-1, pick(s.k), 0};
+        memcpy(links + 3 * i, i - root < SPLITS ? split : leaf, sizeof leaf);
+    }
+    garbled_integers(links, 3 * n_nodes);
+    const double *thresholds = points(n_nodes, 1);
+    veche_tree_node *nodes = ROOM(n_nodes, veche_tree_node);
+    for (int64_t i = 0; i < n_nodes; i++, links += 3)
+        nodes[i] = (veche_tree_node){(int32_t)links[0], (int32_t)links[1], (int32_t)links[2],
+                                     (float)thresholds[i]};
+    const veche_forest forest = {SIZE(s.k), SIZE(n_trees), SIZE(n_nodes),
+                                 NEEDED(garbled_integers(roots, n_trees)), NEEDED(nodes)};
+    return veche_forest_votes(s.context, rows_of(s), NEEDED(&forest), OUT(s.n * s.k, int64_t));
+}
+
 const scenario MODEL_SCENARIOS[] = {
-    SCENARIO(consensus, 60, 1200),       SCENARIO(vote_shares, 24, 3000),
-    SCENARIO(mixture_1d, 48, 5000),      SCENARIO(lstsq, 64, 1500),
-    SCENARIO(lstsq_stream, 24, 3000),    SCENARIO(polynomials, 32, 2000),
+    SCENARIO(consensus, 60, 1200),
+    SCENARIO(vote_shares, 24, 3000),
+    SCENARIO(mixture_1d, 48, 5000),
+    SCENARIO(lstsq, 64, 1500),
+    SCENARIO(lstsq_stream, 24, 3000),
+    SCENARIO(polynomials, 32, 2000),
     SHAPED(consensus, 5, 4400, 1, 3),    /* a search on a sample */
     SHAPED(lstsq_stream, 3, 6000, 3, 1), /* strips of rows */
-    SCENARIO(blocks, 48, 1500),          {0},
+    SCENARIO(blocks, 48, 1500),
+    SCENARIO(etalons, 32, 3000),
+    SCENARIO(splitting, 32, 1000),
+    SCENARIO(forest_votes, 64, 2000),
+    {0},
 };

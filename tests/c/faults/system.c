@@ -69,6 +69,7 @@ int cancel_as_planned(void *data, double fraction) {
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
 void *__real_malloc(size_t bytes);
+void *__real_realloc(void *block, size_t bytes);
 void __real_free(void *block);
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*start)(void *), void *argument);
@@ -84,6 +85,12 @@ void *__wrap_malloc(size_t bytes) {
 void *__wrap_calloc(size_t count, size_t size) {
     void *block = __wrap_malloc(count * size);
     return block ? memset(block, 0, count * size) : NULL;
+}
+
+void *__wrap_realloc(void *block, size_t bytes) {
+    if (!block)
+        return __wrap_malloc(bytes);
+    return fails(REQUESTS) ? NULL : __real_realloc(block, bytes);
 }
 
 void __wrap_free(void *block) {
