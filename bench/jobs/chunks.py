@@ -44,7 +44,8 @@ def load(data: Recipe) -> tuple[Any, Any, dict[str, Any]]:
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
     )
-    Finalize(None, client.close, exitpriority=0)  # an entrant's process skips atexit
+    # An entrant's process skips atexit. The priority puts this before the closing of queues.
+    Finalize(None, client.close, exitpriority=100)
     n, centers = data
     parts = (dask.delayed(chunk)(n, centers, seed) for seed in range(N_CHUNKS))
     X = da.vstack([da.from_delayed(part, (n, centers.shape[1]), float) for part in parts]).persist()
