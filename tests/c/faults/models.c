@@ -222,7 +222,7 @@ static veche_status splitting(scene s) {
     veche_splitting_options options = veche_default_splitting_options();
     options.max_levels = COUNT(pick(2) ? 3 : options.max_levels);
     options.accuracy = REAL(ONE_OF(1, 0.9));
-    veche_splitting fitted, kept;
+    veche_splitting fitted = {0}, kept;
     TRY(veche_splitting_fit(s.context, rows_of(s), labels_of(s), SIZE(s.k), &options,
                             NEEDED(&fitted)));
     kept = (veche_splitting){SIZE(s.d), COUNT(s.k), SIZE(fitted.n_nodes), SIZE(fitted.n_spheres),

@@ -24,6 +24,7 @@ static trial plan;
 static outcome seen;
 static int n_faults;
 
+/* NOLINTBEGIN(bugprone-signal-handler): the process is lost anyway. */
 static void report(const char *fault) {
     fprintf(stderr,
             "%s: %s, seed %" PRIu64 ", garbler %" PRIu64 ", %d threads, %" PRId64 " x %" PRId64
@@ -35,9 +36,10 @@ static void report(const char *fault) {
 }
 
 static void report_death(int number) {
-    report(number == SIGPROF ? "hung" : "crashed"); /* NOLINT(bugprone-signal-handler) */
+    report(number == SIGPROF ? "hung" : "crashed");
     _exit(1);
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 #define EXPECT(condition) ((condition) ? (void)0 : report("not " #condition))
 

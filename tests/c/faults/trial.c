@@ -170,8 +170,9 @@ veche_matrix view(const double *values, int64_t rows, int64_t cols) {
     for (int64_t i = 0; singles && i < rows * cols; i++)
         singles[i] = (float)values[i];
     const void *data = singles ? (const void *)singles : values;
-    return (veche_matrix){rows * cols > 0 ? NEEDED(data) : data, SIZE(rows), SIZE(cols),
-                          ENUM(dtype, VECHE_FLOAT32)};
+    /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): that is the test. */
+    const veche_dtype claimed = ENUM(dtype, VECHE_FLOAT32);
+    return (veche_matrix){rows * cols > 0 ? NEEDED(data) : data, SIZE(rows), SIZE(cols), claimed};
 }
 
 scene_size size_of(trial plan) {
