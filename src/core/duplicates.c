@@ -9,6 +9,8 @@
 
 enum { LOOKAHEAD = 16, ROWS_PER_POLL = 1 << 15 };
 
+static const uint64_t SALT_STEP = 0x9e3779b97f4a7c15;
+
 typedef struct {
     const char *rows;
     size_t row_bytes;
@@ -19,15 +21,16 @@ static void hash_chunk(void *argument, veche_chunk chunk) {
     const hash_job job = *(const hash_job *)argument;
     for (int64_t i = chunk.begin; i < chunk.end; i++) {
         const char *row = job.rows + (size_t)i * job.row_bytes;
-        uint64_t hash = 0, word;
+        uint64_t hash = 0, word, salt = 0;
         size_t at = 0;
+        /* Words are scrambled apart, so that the CPU can overlap them. */
         for (; at + sizeof word <= job.row_bytes; at += sizeof word) {
             memcpy(&word, row + at, sizeof word);
-            hash = veche_scramble(hash + word + 1);
+            hash += veche_scramble(word + (salt += SALT_STEP));
         }
         for (word = 0; at < job.row_bytes; at++)
             word = word << 8 | (unsigned char)row[at];
-        job.hashes[i] = veche_scramble(hash + word + 1);
+        job.hashes[i] = hash + veche_scramble(word);
     }
 }
 

@@ -38,7 +38,7 @@ static void measure_chunk(void *argument, veche_chunk chunk) {
 }
 
 static bool measure(veche_call *call, const veche_matrix *x, veche_extent *extent) {
-    const veche_loop loop = {x->rows * x->cols, MEASURE_GRAIN, 0.15, 0};
+    const veche_loop loop = {x->rows * x->cols, MEASURE_GRAIN, 0.08, 0};
     const int64_t n_chunks = veche_chunk_count(loop);
     *extent = (veche_extent){.smallest = INFINITY};
     measure_job job = {x, n_chunks > 1 ? veche_alloc(call, n_chunks, sizeof *extent) : extent};

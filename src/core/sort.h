@@ -8,7 +8,7 @@
 bool veche_argsort(veche_call *call, const double *keys, int64_t n, int64_t *order);
 
 /* The value that sorting would put at position `rank`, in linear expected time. The values are
- * reordered, and none may be NaN. */
+ * reordered around it, with none greater before it and none less after. None may be NaN. */
 double veche_select(double *values, int64_t n, int64_t rank);
 
 #endif

@@ -225,6 +225,23 @@ INLINE vec vec_max(vec a, vec b) {
 #endif
 }
 
+/* These two give `known` where `a` is NaN. */
+INLINE vec vec_min_known(vec a, vec known) {
+#if defined(X86)
+    return X86(min)(a, known);
+#else
+    return vec_select(a < known, a, known);
+#endif
+}
+
+INLINE vec vec_max_known(vec a, vec known) {
+#if defined(X86)
+    return X86(max)(a, known);
+#else
+    return vec_select(a > known, a, known);
+#endif
+}
+
 INLINE vec vec_abs(vec a) {
 #if defined(NEON)
     return NEON(abs)(a);

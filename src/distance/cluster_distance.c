@@ -19,13 +19,6 @@ static bool sort_clusters(veche_call *call, veche_labeled input, int64_t n_clust
                          n_clusters, clusters->k);
 }
 
-static bool store_distances(veche_call *call, veche_formula formula, const veche_matrix *queries,
-                            const veche_matrix *targets, double *out) {
-    veche_strips packed;
-    return veche_pack(call, targets, NULL, targets->rows, &packed) &&
-           veche_store_tiles(call, (veche_pairs){&formula, queries, &packed, false}, out);
-}
-
 /* The mean squared distance to a cluster is its variance plus the squared distance to its mean. */
 static bool to_clusters(veche_call *call, const veche_matrix *queries, veche_clusters *clusters,
                         double *out) {
@@ -48,9 +41,9 @@ static bool to_clusters(veche_call *call, const veche_matrix *queries, veche_clu
     for (int64_t i = 0; i < m; i++)
         for (int64_t j = 0; j < d; j++)
             shifted[i * d + j] = veche_at(queries, i, j) - moments.origin[j] * unit;
-    if (!store_distances(call, (veche_formula){.fold = VECHE_FOLD_SQUARES},
+    if (!veche_store_distances(call, &(veche_formula){.fold = VECHE_FOLD_SQUARES},
                          &(veche_matrix){shifted, m, d, VECHE_FLOAT64},
-                         &(veche_matrix){moments.means, k, d, VECHE_FLOAT64}, out))
+                         &(veche_matrix){moments.means, k, d, VECHE_FLOAT64}, false, out))
         return false;
     for (int64_t i = 0; i < m; i++)
         for (int64_t c = 0; c < k; c++)
@@ -76,7 +69,7 @@ static bool between_means(veche_call *call, veche_clusters *clusters, bool ward,
     if (!veche_center_clusters(call, clusters, &moments))
         return false;
     const veche_matrix means = {moments.means, k, clusters->x.cols, VECHE_FLOAT64};
-    if (!store_distances(call, clusters->formula, &means, &means, out))
+    if (!veche_store_distances(call, &clusters->formula, &means, &means, false, out))
         return false;
     for (int64_t a = 0; a < k && veche_poll(call, 1); a++)
         for (int64_t b = 0; b < k; b++) {

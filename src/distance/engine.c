@@ -108,6 +108,17 @@ bool veche_store_tiles(veche_call *call, veche_pairs pairs, void *out) {
     return veche_parallel(call, parts, store_part, &job);
 }
 
+bool veche_store_distances(veche_call *call, const veche_formula *formula,
+                           const veche_matrix *queries, const veche_matrix *targets, bool upper,
+                           void *out) {
+    veche_strips packed;
+    if (!veche_pack(call, targets, NULL, targets->rows, &packed) ||
+        !veche_store_tiles(call, (veche_pairs){formula, queries, &packed, upper}, out))
+        return false;
+    veche_free(call, packed.data);
+    return true;
+}
+
 veche_loop veche_tile_loop(veche_pairs pairs) {
     return loop_over_queries(pairs, REDUCE_ROWS);
 }

@@ -78,6 +78,9 @@ typedef struct {
                  int64_t strip_begin, int64_t strip_end);
     void (*fill)(const veche_formula *formula, const veche_matrix *queries,
                  const veche_strips *targets, const veche_block *block);
+    /* One distance, with the columns in the lanes. Its last bits can differ from a tile's. The
+     * formula must not be extreme. */
+    double (*along_rows)(const veche_formula *formula, const void *x, const void *y, int64_t d);
 } veche_tile_kernels;
 
 VECHE_DECLARE_KERNELS(tile)
@@ -100,6 +103,11 @@ double veche_pair_ns(const veche_formula *formula, const veche_strips *targets);
 
 /* Writes the full matrix, or the condensed one if pairs.upper. */
 bool veche_store_tiles(veche_call *call, veche_pairs pairs, void *out);
+
+/* The same for targets that are not packed yet. */
+bool veche_store_distances(veche_call *call, const veche_formula *formula,
+                           const veche_matrix *queries, const veche_matrix *targets, bool upper,
+                           void *out);
 
 /* Gets one chunk's rows against successive runs of targets, in rising order and on one thread, so
  * it needs no lock for per-row results. The stride is a multiple of the lanes, and the values may

@@ -1,62 +1,140 @@
-/* Whole distance matrices: O(n m d) time, and one packed copy of the targets. */
+/* Whole distance matrices: O(n m d) time, and at most one packed copy of the targets.
+ *
+ * Packing pays only if the strips are full and are read many times. So a few queries meet the
+ * targets a slab at a time, and a few very long rows are not packed at all.
+ */
+#include <stdatomic.h>
+
+#include "core/memory.h"
 #include "distance/space.h"
 
 enum {
-    FEW_QUERIES = 16, /* with fewer, a packed copy of all targets costs more than the distances */
-    SLAB_BYTES = 16 << 10 /* so the targets are packed this much at a time, in the cache */
+    FEW_QUERIES = 16,
+    PART_BYTES = 128 << 10, /* of targets, which stay in the second-level cache */
+    SLAB_BYTES = 12 << 10,  /* of packed targets, in the first */
+    FEW_PAIRS = 64,
+    LONG_ROW = 4096
 };
+
+typedef struct {
+    const veche_space *space;
+    bool upper;
+    void *out;
+} long_rows_job;
+
+static void store_long_rows(void *argument, veche_chunk chunk) {
+    const long_rows_job *job = argument;
+    const veche_matrix *queries = &job->space->queries, *targets = &job->space->targets;
+    for (int64_t pair = chunk.begin; pair < chunk.end; pair++) {
+        const int64_t i = pair / targets->rows, j = pair % targets->rows;
+        if (job->upper && j <= i)
+            continue;
+        const double distance = veche_tile_kernels_for(targets->dtype)
+                                    ->along_rows(&job->space->formula, veche_row(queries, i),
+                                                 veche_row(targets, j), targets->cols);
+        const int64_t place = job->upper ? veche_condensed_row(targets->rows, i) + j : pair;
+        veche_set(job->out, targets->dtype, place, distance);
+    }
+}
+
+typedef struct {
+    const veche_space *space; /* NULL: each part makes its own, from the request */
+    veche_space_request request;
+    int64_t slab_rows;
+    char *out;
+    _Atomic bool refused;
+} parts_job;
+
+static void store_slabs(const parts_job *job, const veche_space *part, veche_chunk chunk) {
+    const veche_tile_kernels *kernels = veche_tile_kernels_for(part->targets.dtype);
+    for (int64_t begin = 0; begin < part->targets.rows; begin += job->slab_rows) {
+        const int64_t count = veche_min(job->slab_rows, part->targets.rows - begin);
+        const veche_matrix slab = veche_row_range(&part->targets, begin, begin + count);
+        const veche_strips packed = {chunk.scratch, count, slab.cols, kernels->lanes, slab.dtype};
+        char *values = job->out + (size_t)(chunk.begin + begin) * veche_dtype_size(slab.dtype);
+        kernels->pack(&slab, NULL, &packed, 0, veche_ceil_div(count, kernels->lanes));
+        kernels->fill(&part->formula, &part->queries, &packed,
+                      &(veche_block){0, part->queries.rows, 0, count, values,
+                                     job->request.targets->rows, false});
+    }
+}
+
+static void store_part(void *argument, veche_chunk chunk) {
+    parts_job *job = argument;
+    const veche_matrix targets = veche_row_range(job->request.targets, chunk.begin, chunk.end);
+    if (job->space) {
+        veche_space part = *job->space;
+        part.targets = targets;
+        store_slabs(job, &part, chunk);
+        return;
+    }
+    veche_call own = veche_begin_alone();
+    veche_space_request request = job->request;
+    request.targets = &targets;
+    veche_space part;
+    if (veche_make_space(&own, request, &part))
+        store_slabs(job, &part, chunk);
+    if (veche_end(&own) != VECHE_OK)
+        job->refused = true;
+}
+
+static bool store_by_parts(veche_call *call, parts_job *job) {
+    const veche_matrix *targets = job->request.targets;
+    const int64_t lanes = veche_tile_kernels_for(targets->dtype)->lanes;
+    const int64_t row_bytes = targets->cols * (int64_t)veche_dtype_size(targets->dtype);
+    job->slab_rows = veche_round_up(SLAB_BYTES / row_bytes + 1, 4 * lanes);
+    const double row_ns =
+        (0.5 + 0.025 * (double)row_bytes) * (1 + 0.25 * (double)job->request.queries->rows);
+    const veche_loop loop = {targets->rows,
+                             veche_round_up(PART_BYTES / row_bytes + 1, job->slab_rows), row_ns,
+                             veche_min(job->slab_rows, veche_round_up(targets->rows, lanes)) *
+                                 row_bytes};
+    return veche_parallel(call, loop, store_part, job) && !job->refused;
+}
+
+static bool are_few_and_long(const veche_matrix *queries, const veche_matrix *targets) {
+    return targets->cols > LONG_ROW && veche_product(queries->rows, targets->rows) <= FEW_PAIRS;
+}
+
+static bool store(veche_call *call, const veche_space *space, bool upper, void *out) {
+    const veche_matrix *queries = &space->queries, *targets = &space->targets;
+    if (!veche_check_pointer(call, out, "out"))
+        return false;
+    if (are_few_and_long(queries, targets) && !space->formula.extreme) {
+        const double pair_ns = (upper ? 0.05 : 0.15) * (double)targets->cols;
+        return veche_parallel(call, veche_loop_of(queries->rows * targets->rows, pair_ns),
+                              store_long_rows, &(long_rows_job){space, upper, out});
+    }
+    if (queries->rows < FEW_QUERIES && !upper)
+        return store_by_parts(
+            call, &(parts_job){space, {.targets = targets, .queries = queries}, .out = out});
+    return veche_store_distances(call, &space->formula, queries, targets, upper, out);
+}
+
+/* Checks and transforms each part of the targets while it is in the cache, so that a few queries
+ * read them only once. False if that does not apply or a part is refused; the general route then
+ * does the work, or says what is wrong. */
+static bool store_in_one_pass(veche_call *call, veche_space_request request, void *out) {
+    const veche_metric_kind kind = request.metric ? request.metric->kind : VECHE_EUCLIDEAN;
+    if (kind == VECHE_SEUCLIDEAN || kind == VECHE_MAHALANOBIS || kind == VECHE_GOWER || !out ||
+        are_few_and_long(request.queries, request.targets))
+        return false;
+    if (request.targets->rows == 1) /* a column of distances lies in memory as a row does */
+        request = (veche_space_request){request.queries, "XA", request.targets, "XB",
+                                        request.metric, .lenient = true};
+    return request.queries->rows > 0 && request.queries->rows < FEW_QUERIES &&
+           request.targets->rows > 0 &&
+           store_by_parts(call, &(parts_job){.request = request, .out = out});
+}
 
 veche_status veche_pdist(veche_context *context, const veche_matrix *x, const veche_metric *metric,
                          void *out) {
     veche_call call = veche_begin(context);
     const veche_space_request request = {x, "X", .metric = metric, .lenient = true};
     veche_space space;
-    veche_strips packed;
-    if (veche_make_space(&call, request, &space) && x->rows > 1 &&
-        veche_check_pointer(&call, out, "out") &&
-        veche_pack(&call, &space.targets, NULL, x->rows, &packed))
-        veche_store_tiles(&call, (veche_pairs){&space.formula, &space.queries, &packed, true}, out);
+    if (veche_make_space(&call, request, &space) && x->rows > 1)
+        store(&call, &space, true, out);
     return veche_end(&call);
-}
-
-typedef struct {
-    const veche_space *space;
-    char *out;
-} slab_job;
-
-static void store_slab(void *argument, veche_chunk chunk) {
-    const slab_job *job = argument;
-    const veche_space *space = job->space;
-    const veche_matrix slab = veche_row_range(&space->targets, chunk.begin, chunk.end);
-    const veche_tile_kernels *kernels = veche_tile_kernels_for(slab.dtype);
-    const veche_strips packed = {chunk.scratch, slab.rows, slab.cols, kernels->lanes, slab.dtype};
-    kernels->pack(&slab, NULL, &packed, 0, veche_ceil_div(slab.rows, kernels->lanes));
-    char *values = job->out + (size_t)chunk.begin * veche_dtype_size(slab.dtype);
-    const veche_block block = {0,      space->queries.rows, 0,    slab.rows,
-                               values, space->targets.rows, false};
-    veche_distance_block(&space->formula, &space->queries, &packed, &block);
-}
-
-static bool store_by_slabs(veche_call *call, const veche_space *space, void *out) {
-    const veche_matrix *targets = &space->targets;
-    const int64_t lanes = veche_tile_kernels_for(targets->dtype)->lanes;
-    const int64_t row_bytes = targets->cols * (int64_t)veche_dtype_size(targets->dtype);
-    const int64_t rows = veche_round_up(SLAB_BYTES / row_bytes + 1, 4 * lanes);
-    const veche_strips shape = {.cols = targets->cols, .lanes = lanes};
-    const double row_ns = 0.2 * (double)targets->cols +
-                          (double)space->queries.rows * veche_pair_ns(&space->formula, &shape);
-    const int64_t scratch_size = veche_min(rows, veche_round_up(targets->rows, lanes)) * row_bytes;
-    return veche_parallel(call, (veche_loop){targets->rows, rows, row_ns, scratch_size}, store_slab,
-                          &(slab_job){space, out});
-}
-
-static bool store_all(veche_call *call, const veche_space *space, void *out) {
-    if (space->queries.rows < FEW_QUERIES)
-        return store_by_slabs(call, space, out);
-    veche_strips packed;
-    return veche_pack(call, &space->targets, NULL, space->targets.rows, &packed) &&
-           veche_store_tiles(call, (veche_pairs){&space->formula, &space->queries, &packed, false},
-                             out);
 }
 
 veche_status veche_cdist(veche_context *context, const veche_matrix *queries,
@@ -64,8 +142,10 @@ veche_status veche_cdist(veche_context *context, const veche_matrix *queries,
     veche_call call = veche_begin(context);
     const veche_space_request request = {targets, "XB", queries, "XA", metric, .lenient = true};
     veche_space space;
-    if (veche_check_pointer(&call, queries, "XA") && veche_make_space(&call, request, &space) &&
-        queries->rows > 0 && targets->rows > 0 && veche_check_pointer(&call, out, "out"))
-        store_all(&call, &space, out);
+    if (veche_check_shape(&call, targets, "XB", VECHE_ALLOW_NO_ROWS) &&
+        veche_check_shape(&call, queries, "XA", VECHE_ALLOW_NO_ROWS) &&
+        !store_in_one_pass(&call, request, out) && veche_make_space(&call, request, &space) &&
+        queries->rows > 0 && targets->rows > 0)
+        store(&call, &space, false, out);
     return veche_end(&call);
 }

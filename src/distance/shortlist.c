@@ -25,7 +25,7 @@ typedef struct {
     const veche_space *space;
     const veche_column *columns;
     double scale;
-    const veche_matrix *to_round;
+    veche_matrix to_round;
     float *rounded;
     veche_search search; /* of the rounded rows */
     int64_t search_scratch;
@@ -35,19 +35,20 @@ typedef struct {
 
 static void round_chunk(void *argument, veche_chunk chunk) {
     const shortlist_job *job = argument;
-    const int64_t d = job->to_round->cols;
-    const double *rows = job->to_round->data;
+    const int64_t d = job->to_round.cols;
+    const double *rows = job->to_round.data;
     for (int64_t i = chunk.begin; i < chunk.end; i++)
         for (int64_t j = 0; j < d; j++)
             job->rounded[i * d + j] =
                 (float)((rows[i * d + j] - job->columns[j].mean) * job->scale);
 }
 
-static bool round_rows(veche_call *call, shortlist_job *job, const veche_matrix *x,
-                       veche_matrix *rounded) {
-    job->to_round = x;
+static bool round_rows(veche_call *call, void *argument, const char *name, veche_matrix *x) {
+    (void)name;
+    shortlist_job *job = argument;
+    job->to_round = *x;
     job->rounded = veche_alloc(call, x->rows * x->cols, sizeof(float));
-    *rounded = (veche_matrix){job->rounded, x->rows, x->cols, VECHE_FLOAT32};
+    *x = (veche_matrix){job->rounded, x->rows, x->cols, VECHE_FLOAT32};
     return veche_parallel(call, veche_loop_of(x->rows, 0.5 * (double)x->cols), round_chunk, job);
 }
 
@@ -117,12 +118,9 @@ bool veche_shortlist_neighbors(veche_call *call, const veche_space *space,
     shortlist_job job = {space, veche_summarize_columns(call, &space->targets),
                          exp2(TOP_EXPONENT - logb(largest)), .out = neighbors,
                          .doubtful = doubtful};
-    veche_space rounded = {.formula = {VECHE_FOLD_SQUARES, .root = true, .p = 2}};
-    if (!round_rows(call, &job, &space->targets, &rounded.targets))
-        return false;
-    rounded.queries = rounded.targets;
-    if ((!veche_same_rows(&space->queries, &space->targets) &&
-         !round_rows(call, &job, &space->queries, &rounded.queries)) ||
+    veche_space rounded = {space->queries, space->targets,
+                           .formula = {VECHE_FOLD_SQUARES, .root = true, .p = 2}};
+    if (!veche_transform_space(call, round_rows, &job, &rounded) ||
         !veche_make_search(call, &rounded, neighbors.k + SPARE, &job.search))
         return false;
     job.search.labels = neighbors.skip_self ? job.search.targets.tree.rows : NULL;

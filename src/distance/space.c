@@ -119,8 +119,10 @@ static bool set_weights(veche_call *call, const double *weights, veche_space *sp
     void *converted = veche_alloc(call, space->targets.cols, veche_dtype_size(dtype));
     if (!converted)
         return false;
-    for (int64_t j = 0; j < space->targets.cols; j++) {
-        double weight = weights ? weights[j] : 1;
+    for (int64_t j = 0, d = space->targets.cols; !weights && j < d; j++)
+        veche_set(converted, dtype, j, 1);
+    for (int64_t j = 0; weights && j < space->targets.cols; j++) {
+        double weight = weights[j];
         if (space->formula.fold == VECHE_FOLD_MAXIMUM) /* the limit of w^(1/p) */
             weight = weight > 0;
         if (weight > largest_of(dtype) || (weight > 0 && weight < smallest_of(dtype)))
@@ -143,8 +145,8 @@ bool veche_is_extreme(const veche_space *space) {
     double lightest = 1, heaviest = 1;
     for (int64_t j = 0; formula->weights && j < space->targets.cols; j++) {
         const double weight = veche_get(formula->weights, dtype, j);
-        lightest = weight > 0 ? fmin(lightest, weight) : lightest;
-        heaviest = fmax(heaviest, weight);
+        lightest = weight > 0 && weight < lightest ? weight : lightest;
+        heaviest = weight > heaviest ? weight : heaviest;
     }
     const double epsilon = dtype == VECHE_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
     const double narrowest = extent.smallest * epsilon / 2, widest = 2 * extent.largest;
@@ -209,7 +211,7 @@ static bool fit_formula(veche_call *call, const veche_space_request *request, ve
     switch (metric->kind) {
     case VECHE_COSINE:
     case VECHE_CORRELATION:
-        return veche_to_unit_rows(call, request, space);
+        return veche_to_unit_rows(call, metric, space);
     case VECHE_SEUCLIDEAN:
         return standardize(call, metric, reference, space);
     case VECHE_MAHALANOBIS:
@@ -243,10 +245,8 @@ static int64_t count_known(const veche_matrix *x, int64_t row, const double *wei
 
 /* Fails if some query and target share no column. Two rows must share one if their known columns
  * outnumber those in use, which spares nearly every pair a look. */
-static bool check_overlap(veche_call *call, const veche_space_request *request,
-                          const veche_space *space) {
+static bool check_overlap(veche_call *call, const double *weights, const veche_space *space) {
     const veche_matrix *queries = &space->queries, *targets = &space->targets;
-    const double *weights = request->metric->weights;
     int64_t *known = veche_alloc(call, targets->rows, sizeof *known), in_use = 0,
             fewest = INT64_MAX;
     if (!known)
@@ -269,7 +269,7 @@ static bool check_overlap(veche_call *call, const veche_space_request *request,
                 return veche_invalid(call,
                                      "row %" PRId64 " of %s and row %" PRId64 " of %s share no "
                                      "column, so they have no distance; fill or drop one",
-                                     q, request->queries_name, t, request->targets_name);
+                                     q, space->queries_name, t, space->targets_name);
         }
         if (!veche_poll(call, 0))
             return false;
@@ -281,7 +281,8 @@ static bool check_overlap(veche_call *call, const veche_space_request *request,
 bool veche_make_space(veche_call *call, veche_space_request request, veche_space *space) {
     static const veche_metric euclidean = {.kind = VECHE_EUCLIDEAN};
     request.metric = request.metric ? request.metric : &euclidean;
-    request.queries_name = request.queries ? request.queries_name : request.targets_name;
+    space->targets_name = request.targets_name;
+    space->queries_name = request.queries ? request.queries_name : request.targets_name;
     if (!check_rows(call, &request, space) ||
         !check_metric(call, request.metric, space->targets.cols))
         return false;
@@ -291,5 +292,5 @@ bool veche_make_space(veche_call *call, veche_space_request request, veche_space
     if (!fit_formula(call, &request, space))
         return false;
     space->formula.extreme = veche_is_extreme(space);
-    return request.lenient || !space->extent.has_gaps || check_overlap(call, &request, space);
+    return request.lenient || !space->extent.has_gaps || check_overlap(call, request.metric->weights, space);
 }

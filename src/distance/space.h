@@ -7,6 +7,7 @@
 
 typedef struct {
     veche_matrix queries, targets; /* the caller's, or transformed copies; one dtype */
+    const char *queries_name, *targets_name;
     veche_formula formula;
     veche_extent extent; /* of both sets together; not kept up for unit or boolean rows */
 } veche_space;

@@ -38,10 +38,9 @@ INLINE vec whole_power(vec base, int power) {
     return product;
 }
 
-/* Adds column j, where the query has x and a strip has y. */
-INLINE tile_cell fold_column(tile_shape shape, const veche_formula *formula, int64_t j, vec x,
-                             vec y, tile_cell cell) {
-    const vec w = vec_splat(shape.weighted ? ((const real *)formula->weights)[j] : 1);
+/* Adds a column to each lane. It has the weight w and the values x and y. */
+INLINE tile_cell fold_values(tile_shape shape, const veche_formula *formula, vec w,
+                             vec inverse_range, vec x, vec y, tile_cell cell) {
     const vec difference =
         fold_only_adds(shape.fold) && !shape.weighted ? vec_subtract_aside(y, x) : y - x;
     const vec gap = vec_abs(difference);
@@ -73,12 +72,21 @@ INLINE tile_cell fold_column(tile_shape shape, const veche_formula *formula, int
         return (tile_cell){cell.sum + w * known * known, cell.norm + vec_keep(present, w)};
     }
     case VECHE_FOLD_GOWER: {
-        const vec share = vec_keep(present, gap) * ((const real *)formula->inverse_ranges)[j];
+        const vec share = vec_keep(present, gap) * inverse_range;
         return (tile_cell){cell.sum + w * vec_min(share, vec_splat(1)),
                            cell.norm + vec_keep(present, w)};
     }
     }
     return cell;
+}
+
+/* Adds column j, where the query has x and a strip has y. */
+INLINE tile_cell fold_column(tile_shape shape, const veche_formula *formula, int64_t j, vec x,
+                             vec y, tile_cell cell) {
+    const real w = shape.weighted ? ((const real *)formula->weights)[j] : 1;
+    const real inverse_range =
+        shape.fold == VECHE_FOLD_GOWER ? ((const real *)formula->inverse_ranges)[j] : 1;
+    return fold_values(shape, formula, vec_splat(w), vec_splat(inverse_range), x, y, cell);
 }
 
 /* Folds all d columns of shape.rows queries against shape.strips consecutive strips. Only a

@@ -1,31 +1,58 @@
 /* Packs strips, and fills a block with finished distances. */
 #include "distance/tile.h"
 
-static void pack(const veche_matrix *x, const int64_t *rows, const veche_strips *strips,
-                 int64_t strip_begin, int64_t strip_end) {
-    const int64_t d = x->cols;
-    for (int64_t s = strip_begin; s < strip_end; s++) {
-        const real *sources[LANES];
-        for (int lane = 0; lane < LANES; lane++) {
-            const int64_t i = veche_min(s * LANES + lane, strips->rows - 1);
-            sources[lane] = (const real *)x->data + (rows ? rows[i] : i) * d;
-        }
-        real *strip = (real *)strips->data + s * d * LANES;
-        int64_t j = 0;
-        for (; j + LANES <= d; j += LANES) {
-            vec square[LANES];
-            UNROLL
-            for (int lane = 0; lane < LANES; lane++)
-                square[lane] = vec_load(sources[lane] + j);
-            vec_transpose(square);
-            UNROLL
-            for (int64_t column = 0; column < LANES; column++)
-                vec_store(strip + (j + column) * LANES, square[column]);
-        }
-        for (; j < d; j++) {
+/* With a constant d, compilers turn this into a few shuffles. */
+INLINE void pack_short_rows(const real *restrict from, int64_t d, real *restrict strip) {
+    for (int64_t lane = 0; lane < LANES; lane++)
+        for (int64_t j = 0; j < d; j++)
+            strip[j * LANES + lane] = from[lane * d + j];
+}
+
+INLINE void pack_strip(const real *const sources[], int64_t d, real *strip) {
+    if (d < LANES) {
+        for (int64_t j = 0; j < d; j++) {
             UNROLL
             for (int lane = 0; lane < LANES; lane++)
                 strip[j * LANES + lane] = sources[lane][j];
+        }
+        return;
+    }
+    for (int64_t next = 0; next < d; next += LANES) {
+        const int64_t j = veche_min(next, d - LANES); /* the last square moves back to fit */
+        vec square[LANES];
+        UNROLL
+        for (int lane = 0; lane < LANES; lane++)
+            square[lane] = vec_load(sources[lane] + j);
+        vec_transpose(square);
+        UNROLL
+        for (int64_t column = 0; column < LANES; column++)
+            vec_store(strip + (j + column) * LANES, square[column]);
+    }
+}
+
+static void pack(const veche_matrix *x, const int64_t *rows, const veche_strips *strips,
+                 int64_t strip_begin, int64_t strip_end) {
+    const int64_t d = x->cols, n = strips->rows;
+    const real *from = x->data;
+    real *to = strips->data;
+    for (int64_t i = strip_begin * LANES; i < strip_end * LANES; i += LANES) {
+        const int64_t run_width = !rows && i + LANES <= n ? d : 0;
+        if (run_width == 1) {
+            pack_short_rows(from + i * d, 1, to + i * d);
+        } else if (run_width == 2) {
+            pack_short_rows(from + i * d, 2, to + i * d);
+        } else if (run_width == 3) {
+            pack_short_rows(from + i * d, 3, to + i * d);
+        } else if (run_width == 4) {
+            pack_short_rows(from + i * d, 4, to + i * d);
+        } else {
+            const real *sources[LANES];
+            UNROLL
+            for (int lane = 0; lane < LANES; lane++) {
+                const int64_t at = veche_min(i + lane, n - 1);
+                sources[lane] = from + (rows ? rows[at] : at) * d;
+            }
+            pack_strip(sources, d, to + i * d);
         }
     }
 }
@@ -254,4 +281,22 @@ static void fill(const veche_formula *formula, const veche_matrix *queries,
     }
 }
 
-const veche_tile_kernels VECHE_KERNEL_TABLE(tile) = {LANES, pack, fill};
+INLINE vec load_or_ones(const real *values, int64_t j, int64_t d) {
+    return values ? vec_load_up_to(values + j, d - j, 0) : vec_splat(1);
+}
+
+static double along_rows(const veche_formula *shared_formula, const void *x, const void *y,
+                         int64_t d) {
+    const veche_formula formula = *shared_formula;
+    const tile_shape shape = {.fold = formula.fold, .weighted = true};
+    tile_cell cell = {vec_splat(0), vec_splat(0)};
+    for (int64_t j = 0; j < d; j += LANES)
+        cell = fold_values(shape, &formula, load_or_ones(formula.weights, j, d),
+                           load_or_ones(formula.inverse_ranges, j, d), load_or_ones(x, j, d),
+                           load_or_ones(y, j, d), cell);
+    const real sum = shape.fold == VECHE_FOLD_MAXIMUM ? vec_greatest(cell.sum) : vec_sum(cell.sum);
+    cell = (tile_cell){vec_splat(sum), vec_splat(vec_sum(cell.norm))};
+    return finish(shape.fold, &formula, cell, x, y, d)[0];
+}
+
+const veche_tile_kernels VECHE_KERNEL_TABLE(tile) = {LANES, pack, fill, along_rows};

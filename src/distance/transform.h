@@ -5,8 +5,14 @@
 
 #include "distance/space.h"
 
+/* Replaces x, which messages call `name`. */
+typedef bool veche_transform(veche_call *call, void *rule, const char *name, veche_matrix *x);
+
+bool veche_transform_space(veche_call *call, veche_transform *transform, void *rule,
+                           veche_space *space);
+
 /* For cosine, and after centering each row, for correlation. */
-bool veche_to_unit_rows(veche_call *call, const veche_space_request *request, veche_space *space);
+bool veche_to_unit_rows(veche_call *call, const veche_metric *metric, veche_space *space);
 
 /* 1 for anything but zero. */
 bool veche_to_booleans(veche_call *call, veche_space *space);
@@ -24,7 +30,7 @@ static inline bool veche_same_rows(const veche_matrix *a, const veche_matrix *b)
 }
 
 typedef struct {
-    const void *root_weights; /* in the rows' dtype; the largest is 1 */
+    const void *root_weights; /* in the rows' dtype; the largest is 1. NULL: ones */
     int64_t heaviest_column;
     double total_weight;
     bool center;
@@ -34,6 +40,7 @@ typedef struct {
     /* Writes rows begin <= i < end of `out`. Returns the first with no direction, or else `end`. */
     int64_t (*normalize)(const veche_unit_rule *rule, const veche_matrix *x, int64_t begin,
                          int64_t end, void *out);
+    void (*mark_nonzero)(const veche_matrix *x, void *out);
 } veche_unit_kernels;
 
 VECHE_DECLARE_KERNELS(unit)

@@ -1,6 +1,8 @@
-/* Rows scaled to unit length, for the cosine and correlation distances. */
+/* Rows scaled to unit length, for the cosine and correlation distances, or to ones and zeros. */
 #include "core/vector.h"
 #include "distance/transform.h"
+
+enum { ROWS_ABREAST = 32 };
 
 /* A row as far as it has been worked out: (x * scale - origin - mean) * root weight. */
 typedef struct {
@@ -9,14 +11,17 @@ typedef struct {
     real scale, origin, mean;
 } row_view;
 
-INLINE vec load_columns(const real *from, int64_t j, int64_t d) {
-    return j + LANES <= d ? vec_load(from + j) : vec_load_first(from + j, d - j, 0);
+INLINE vec root_weights_at(const row_view *row, int64_t j) {
+    return row->root_weights ? vec_load_up_to(row->root_weights + j, row->d - j, 0) : vec_splat(1);
 }
 
+/* Zero past the row's end. */
 INLINE vec weighted(const row_view *row, int64_t j) {
-    const vec roots = load_columns(row->root_weights, j, row->d);
-    const vec values = load_columns(row->values, j, row->d);
-    return vec_keep(roots > 0, (values * row->scale - row->origin - row->mean) * roots);
+    const vec values = vec_load_up_to(row->values + j, row->d - j, 0);
+    const vec moved = values * row->scale - row->origin - row->mean;
+    if (row->root_weights)
+        return vec_keep(root_weights_at(row, j) > 0, moved * root_weights_at(row, j));
+    return row->d - j >= LANES ? moved : vec_keep(ivec_iota() < (lane_int)(row->d - j), moved);
 }
 
 INLINE real sum_of_squares(const row_view *row) {
@@ -32,43 +37,66 @@ INLINE void center(row_view *row, const veche_unit_rule *rule) {
     row->origin = row->values[rule->heaviest_column] * row->scale;
     vec sum = vec_splat(0);
     for (int64_t j = 0; j < row->d; j += LANES)
-        sum += weighted(row, j) * load_columns(row->root_weights, j, row->d);
+        sum += weighted(row, j) * root_weights_at(row, j);
     row->mean = vec_sum(sum) / (real)rule->total_weight;
 }
 
 static real scale_to_near_one(const real *values, const real *root_weights, int64_t d) {
     double largest = REAL_MIN;
     for (int64_t j = 0; j < d; j++)
-        if (root_weights[j] > 0)
+        if (!root_weights || root_weights[j] > 0)
             largest = fmax(largest, fabs((double)values[j]));
     return (real)ldexp(1, -ilogb(largest));
 }
 
-static int64_t normalize(const veche_unit_rule *rule, const veche_matrix *x, int64_t begin,
-                         int64_t end, void *out) {
+INLINE int64_t normalize_by(veche_unit_rule rule, const veche_matrix *x, int64_t begin, int64_t end,
+                            real *out) {
+    const real *values = x->data;
     const int64_t d = x->cols;
-    for (int64_t i = begin; i < end; i++) {
-        row_view row = {veche_row(x, i), rule->root_weights, d, .scale = 1};
-        if (rule->center)
-            center(&row, rule);
-        real squares = sum_of_squares(&row);
-        if (!(squares >= REAL_MIN / REAL_EPSILON && squares <= REAL_MAX)) {
-            row.scale = scale_to_near_one(row.values, row.root_weights, d);
-            if (rule->center)
-                center(&row, rule);
-            squares = sum_of_squares(&row);
+    /* Lengths come for a few rows first, so that no division waits for its root. */
+    for (int64_t top = begin; top < end; top += ROWS_ABREAST) {
+        const int64_t count = veche_min(ROWS_ABREAST, end - top);
+        row_view rows[ROWS_ABREAST];
+        real lengths[ROWS_ABREAST];
+        for (int64_t r = 0; r < count; r++) {
+            row_view row = {values + (top + r) * d, rule.root_weights, d, .scale = 1};
+            if (rule.center)
+                center(&row, &rule);
+            real squares = sum_of_squares(&row);
+            if (!(squares >= REAL_MIN / REAL_EPSILON && squares <= REAL_MAX)) {
+                row.scale = scale_to_near_one(row.values, row.root_weights, d);
+                if (rule.center)
+                    center(&row, &rule);
+                squares = sum_of_squares(&row);
+                if (squares == 0)
+                    return top + r;
+            }
+            rows[r] = row;
+            lengths[r] = squares;
         }
-        if (squares == 0)
-            return i;
-        const vec length = vec_sqrt(vec_splat(squares));
-        real *to = (real *)out + i * d;
-        int64_t j = 0;
-        for (; j + LANES <= d; j += LANES)
-            vec_store(to + j, weighted(&row, j) / length);
-        if (j < d)
-            vec_store_lanes(to + j, weighted(&row, j) / length, 0, d - j);
+        for (int64_t r = 0; r < count; r += LANES)
+            vec_store(lengths + r, vec_sqrt(vec_load_up_to(lengths + r, count - r, 1)));
+        for (int64_t r = 0; r < count; r++) {
+            const row_view row = {values + (top + r) * d, rule.root_weights, d,
+                                  rows[r].scale,          rows[r].origin,    rows[r].mean};
+            for (int64_t j = 0; j < d; j += LANES)
+                vec_store_up_to(out + (top + r) * d + j, weighted(&row, j) / lengths[r], d - j);
+        }
     }
     return end;
 }
 
-const veche_unit_kernels VECHE_KERNEL_TABLE(unit) = {normalize};
+static int64_t normalize(const veche_unit_rule *rule, const veche_matrix *x, int64_t begin,
+                         int64_t end, void *out) {
+    if (!rule->root_weights && !rule->center) /* the usual case gets a copy of the loops */
+        return normalize_by((veche_unit_rule){0}, x, begin, end, out);
+    return normalize_by(*rule, x, begin, end, out);
+}
+
+static void mark_nonzero(const veche_matrix *x, void *out) {
+    const real *values = x->data;
+    for (int64_t i = 0, count = x->rows * x->cols; i < count; i++)
+        ((real *)out)[i] = values[i] != 0 ? 1 : 0;
+}
+
+const veche_unit_kernels VECHE_KERNEL_TABLE(unit) = {normalize, mark_nonzero};

@@ -17,12 +17,7 @@ static const veche_formula PRODUCTS = {.fold = VECHE_FOLD_PRODUCTS};
 
 /* a b', for float64 matrices with equally many columns. */
 static bool multiply(veche_call *call, const veche_matrix *a, const veche_matrix *b, double *out) {
-    veche_strips packed;
-    if (!veche_pack(call, b, NULL, b->rows, &packed) ||
-        !veche_store_tiles(call, (veche_pairs){&PRODUCTS, a, &packed, false}, out))
-        return false;
-    veche_free(call, packed.data);
-    return true;
+    return veche_store_distances(call, &PRODUCTS, a, b, false, out);
 }
 
 /* x in standard units, or its transpose. */
@@ -79,21 +74,28 @@ static bool given_map(veche_call *call, const double *inverse_covariance, int64_
     return true;
 }
 
-static bool apply_map(veche_call *call, const double *map, const veche_column *columns,
-                      veche_matrix *x, veche_extent *extent) {
+typedef struct {
+    const double *map;
+    const veche_column *columns;
+    veche_extent *extent;
+} whitening;
+
+static bool apply_map(veche_call *call, void *rule, const char *name, veche_matrix *x) {
+    (void)name;
+    const whitening *by = rule;
     const int64_t n = x->rows, d = x->cols;
     double *mapped = veche_alloc(call, n * d, sizeof *mapped);
-    double *z = standardized(call, x, columns, false);
+    double *z = standardized(call, x, by->columns, false);
     if (!z || !multiply(call, &(veche_matrix){z, n, d, VECHE_FLOAT64},
-                        &(veche_matrix){map, d, d, VECHE_FLOAT64}, mapped))
+                        &(veche_matrix){by->map, d, d, VECHE_FLOAT64}, mapped))
         return false;
     veche_free(call, z);
     veche_extent found;
     if (!veche_convert(call, &(veche_matrix){mapped, n, d, VECHE_FLOAT64}, x->dtype, 1, x) ||
         !veche_check_matrix(call, x, "the whitened data", 0, &found))
         return false;
-    extent->largest = fmax(extent->largest, found.largest);
-    extent->smallest = fmin(extent->smallest, found.smallest);
+    by->extent->largest = fmax(by->extent->largest, found.largest);
+    by->extent->smallest = fmin(by->extent->smallest, found.smallest);
     return true;
 }
 
@@ -107,11 +109,6 @@ bool veche_whiten(veche_call *call, const double *inverse_covariance, const vech
         !(inverse_covariance ? given_map(call, inverse_covariance, d, columns, factor, map)
                              : estimate_map(call, reference, columns, factor, map)))
         return false;
-    const bool same = veche_same_rows(&space->queries, &space->targets);
     space->extent = (veche_extent){.smallest = INFINITY};
-    if (!apply_map(call, map, columns, &space->queries, &space->extent))
-        return false;
-    if (same)
-        space->targets = space->queries;
-    return same || apply_map(call, map, columns, &space->targets, &space->extent);
+    return veche_transform_space(call, apply_map, &(whitening){map, columns, &space->extent}, space);
 }

@@ -1,3 +1,6 @@
+/* One pass takes sums about the first row, which settles ordinary columns. Where that row is
+ * far out, or squares could leave the range of float64, a second pass finds the mean in units of
+ * the column's range, and a third the spread about that mean. */
 #include "scaling/columns.h"
 
 #include <float.h>
@@ -6,92 +9,116 @@
 #include "core/memory.h"
 #include "core/team.h"
 
-enum { MOST_CHUNKS = 64, LEAST_GRAIN = 1024 };
+enum { MOST_CHUNKS = 64, LEAST_GRAIN = 128, SHORTEST_LINE = 128, FEWEST_LINES = 32, N_TALLIES = 5 };
 
-/* Sums are taken of (x - origin) * shrink, which lies within [-1, 1] and so cannot overflow. */
-typedef struct {
-    double origin, shrink;
-} frame;
+/* Squares about an origin may be this many times those about the mean, which costs four bits. */
+static const double MOST_CANCELLATION = 16;
+static const double ORDINARY = 1e100;
 
-typedef struct {
-    double count, least, greatest, sum, squares;
-} tally;
-
-typedef struct {
-    const veche_matrix *x;
-    const frame *frames;
-    tally *tallies; /* per chunk and column */
-} tally_job;
-
-static void tally_chunk(void *argument, veche_chunk chunk) {
-    const tally_job *job = argument;
-    const veche_matrix x = *job->x;
-    tally *tallies = job->tallies + chunk.index * x.cols;
-    for (int64_t j = 0; j < x.cols; j++)
-        tallies[j] = (tally){.least = INFINITY, .greatest = -INFINITY};
-    for (int64_t i = chunk.begin; i < chunk.end; i++)
-        for (int64_t j = 0; j < x.cols; j++) {
-            const double value = veche_at(&x, i, j), shrink = job->frames[j].shrink;
-            if (isnan(value))
-                continue;
-            const double shrunk = value * shrink - job->frames[j].origin * shrink;
-            tally *column = &tallies[j];
-            column->count++;
-            column->least = value < column->least ? value : column->least;
-            column->greatest = value > column->greatest ? value : column->greatest;
-            column->sum += shrunk;
-            column->squares += shrunk * shrunk;
-        }
-}
-
-/* Leaves the totals in the first chunk's tallies. */
-static bool tally_columns(veche_call *call, veche_loop loop, tally_job *job) {
-    if (!veche_parallel(call, loop, tally_chunk, job))
+bool veche_make_lines(veche_call *call, const veche_matrix *x, bool join_rows, veche_lines *lines) {
+    int64_t joined = 1;
+    while (join_rows && joined * x->cols < SHORTEST_LINE && joined * FEWEST_LINES < x->rows)
+        joined *= 2;
+    const int64_t length = veche_round_up(joined * x->cols, VECHE_LINE_PADDING);
+    double *places = veche_alloc_zeroed(call, 2 * length, sizeof *places);
+    if (!places)
         return false;
-    const int64_t d = job->x->cols;
-    for (int64_t i = d; i < veche_chunk_count(loop) * d; i++) {
-        tally *total = &job->tallies[i % d];
-        const tally *part = &job->tallies[i];
-        total->count += part->count;
-        total->least = fmin(total->least, part->least);
-        total->greatest = fmax(total->greatest, part->greatest);
-        total->sum += part->sum;
-        total->squares += part->squares;
-    }
+    *lines = (veche_lines){*x, joined * x->cols, veche_ceil_div(x->rows, joined), places,
+                           places + length};
     return true;
 }
 
-static frame frame_of(const tally *column) {
-    if (!(column->least < column->greatest))
-        return (frame){column->count > 0 ? column->least : 0, 1};
-    const double half_range = fmax(column->greatest / 2 - column->least / 2, DBL_MIN);
-    return (frame){column->least + half_range, ldexp(0.5, -ilogb(half_range))};
+typedef struct {
+    veche_lines lines;
+    const double *weights;
+    int64_t length;  /* of one array of tallies */
+    double *tallies; /* per chunk */
+} tally_job;
+
+static veche_tallies tallies_of(const tally_job *job, int64_t chunk) {
+    const int64_t n = job->length;
+    double *first = job->tallies + chunk * N_TALLIES * n;
+    return (veche_tallies){first, first + n, first + 2 * n, first + 3 * n, first + 4 * n};
 }
 
-/* Three passes find the range, the mean, and the spread about that mean. */
-veche_column *veche_summarize_columns(veche_call *call, const veche_matrix *x) {
-    const int64_t d = x->cols, grain = veche_max(veche_ceil_div(x->rows, MOST_CHUNKS), LEAST_GRAIN);
-    const veche_loop loop = {x->rows, grain, (double)d, 0};
-    veche_column *columns = veche_alloc(call, d, sizeof *columns);
+static void tally_chunk(void *argument, veche_chunk chunk) {
+    const tally_job *job = argument;
+    veche_columns_kernels_float64()->tally(&job->lines, job->weights, chunk.begin, chunk.end,
+                                           tallies_of(job, chunk.index));
+}
+
+static void add_tallies(veche_tallies all, veche_tallies part, int64_t first, int64_t count) {
+#pragma omp simd
+    for (int64_t j = 0; j < count; j++) {
+        const double least = part.least[first + j], greatest = part.greatest[first + j];
+        all.weight[j] += part.weight[first + j];
+        all.least[j] = least < all.least[j] ? least : all.least[j];
+        all.greatest[j] = greatest > all.greatest[j] ? greatest : all.greatest[j];
+        all.sum[j] += part.sum[first + j];
+        all.squares[j] += part.squares[first + j];
+    }
+}
+
+/* Leaves each column's totals at its first place in the first chunk. */
+static bool tally_columns(veche_call *call, veche_loop loop, tally_job *job) {
+    const veche_lines lines = job->lines;
+    for (int64_t j = lines.x.cols; j < lines.width; j++) {
+        lines.origins[j] = lines.origins[j - lines.x.cols];
+        lines.units[j] = lines.units[j - lines.x.cols];
+    }
+    if (!veche_parallel(call, loop, tally_chunk, job))
+        return false;
+    const veche_tallies all = tallies_of(job, 0);
+    for (int64_t chunk = 1; chunk < veche_chunk_count(loop); chunk++)
+        add_tallies(all, tallies_of(job, chunk), 0, lines.width);
+    for (int64_t half = lines.width / 2; half >= lines.x.cols; half /= 2)
+        add_tallies(all, all, half, half);
+    return true;
+}
+
+/* False if the column needs another pass. Its origin and unit are then set for that. */
+static bool settle(const veche_lines *lines, veche_tallies all, int64_t j, int pass,
+                   veche_column *column) {
+    const double least = all.least[j], greatest = all.greatest[j];
+    if (!(least < greatest)) {
+        *column = (veche_column){least, greatest, least == greatest ? least : 0, 0};
+        return true;
+    }
+    const double shift = all.sum[j] / all.weight[j], square = all.squares[j] / all.weight[j];
+    const double variance = square > shift * shift ? square - shift * shift : 0;
+    *column = (veche_column){least, greatest, lines->origins[j] + shift / lines->units[j],
+                             sqrt(variance) / lines->units[j]};
+    if (pass == 2 ||
+        (square <= MOST_CANCELLATION * variance && square > 1 / ORDINARY && square < ORDINARY))
+        return true;
+    const double half_range = fmax(greatest / 2 - least / 2, DBL_MIN);
+    lines->origins[j] = pass == 0 ? least + half_range : column->mean;
+    lines->units[j] = ldexp(0.5, -ilogb(half_range));
+    return false;
+}
+
+veche_column *veche_summarize_weighted_columns(veche_call *call, const veche_matrix *x,
+                                               const double *weights) {
+    veche_column *columns = veche_alloc(call, x->cols, sizeof *columns);
     const int64_t mark = veche_mark(call);
-    frame *frames = veche_alloc_zeroed(call, d, sizeof *frames);
-    tally *totals = veche_alloc(call, veche_chunk_count(loop) * d, sizeof *totals);
-    tally_job job = {x, frames, totals};
-    if (!totals || !tally_columns(call, loop, &job))
+    tally_job job = {.weights = weights};
+    if (!veche_make_lines(call, x, !weights, &job.lines))
         return NULL;
-    for (int64_t j = 0; j < d; j++)
-        frames[j] = frame_of(&totals[j]);
-    if (!tally_columns(call, loop, &job))
-        return NULL;
-    for (int64_t j = 0; j < d; j++)
-        frames[j].origin += totals[j].sum / fmax(totals[j].count, 1) / frames[j].shrink;
-    if (!tally_columns(call, loop, &job))
-        return NULL;
-    for (int64_t j = 0; j < d; j++) {
-        const tally *total = &totals[j];
-        const double deviation = sqrt(total->squares / fmax(total->count, 1)) / frames[j].shrink;
-        columns[j] = (veche_column){(int64_t)total->count, total->least, total->greatest,
-                                    frames[j].origin, deviation};
+    const int64_t grain = veche_max(veche_ceil_div(job.lines.count, MOST_CHUNKS), LEAST_GRAIN);
+    job.length = veche_round_up(job.lines.width, VECHE_LINE_PADDING);
+    const veche_loop loop = {job.lines.count, grain, 0.15 * (double)job.length, 0};
+    job.tallies = veche_alloc(call, veche_chunk_count(loop) * N_TALLIES * job.length, sizeof(double));
+    for (int64_t j = 0; j < x->cols; j++) {
+        job.lines.origins[j] = isnan(veche_at(x, 0, j)) ? 0 : veche_at(x, 0, j);
+        job.lines.units[j] = 1;
+    }
+    bool settled = false;
+    for (int pass = 0; !settled; pass++) {
+        if (!tally_columns(call, loop, &job))
+            return NULL;
+        settled = true;
+        for (int64_t j = 0; j < x->cols; j++)
+            settled &= settle(&job.lines, tallies_of(&job, 0), j, pass, &columns[j]);
     }
     veche_release(call, mark);
     return columns;

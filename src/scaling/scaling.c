@@ -9,32 +9,42 @@
 #include "scaling/columns.h"
 
 /* Interpolates between the two nearest ranks, as NumPy and R do by default. */
-static double quantile(double *values, int64_t n, double level) {
-    const double rank = level * (double)(n - 1), above = rank - floor(rank);
-    const double low = veche_select(values, n, (int64_t)rank);
-    return above > 0 ? low + above * (veche_select(values, n, (int64_t)rank + 1) - low) : low;
+static double value_at(double *values, int64_t n, double rank) {
+    const int64_t below = (int64_t)rank;
+    const double low = veche_select(values, n, below);
+    if (rank == (double)below)
+        return low;
+    double high = INFINITY;
+#pragma omp simd reduction(min : high)
+    for (int64_t i = below + 1; i < n; i++)
+        high = values[i] < high ? values[i] : high;
+    return low + (rank - (double)below) * (high - low);
 }
 
-/* Replaces the scale only if the quartiles differ. */
-static bool fit_robust(veche_call *call, const veche_matrix *x, int64_t col, double *offset,
-                       double *scale) {
-    double *values = veche_alloc(call, x->rows, sizeof *values), quartiles[3];
-    if (!values || !veche_touch(call, values, x->rows, sizeof *values))
-        return false;
-    int64_t n = 0;
-    for (int64_t i = 0; i < x->rows; i++) {
-        values[n] = veche_at(x, i, col);
-        n += !isnan(values[n]);
+typedef struct {
+    const veche_matrix *x;
+    double *offsets, *scales;
+} robust_job;
+
+/* Leaves a scale as it is if the quartiles are equal. */
+static void robust_chunk(void *argument, veche_chunk chunk) {
+    const robust_job *job = argument;
+    const veche_matrix x = *job->x;
+    double *values = chunk.scratch;
+    for (int64_t j = chunk.begin; j < chunk.end; j++) {
+        int64_t n = 0;
+        for (int64_t i = 0; i < x.rows; i++) {
+            const double value = values[n] = veche_at(&x, i, j);
+            n += !isnan(value);
+        }
+        const double last = (double)(n - 1);
+        job->offsets[j] = value_at(values, n, last / 2);
+        /* The values are now parted at the median, so each quartile is in its own half. */
+        const int64_t half = n < 4 ? 0 : n / 2;
+        const double upper = value_at(values + half, n - half, 0.75 * last - (double)half);
+        const double spread = upper - value_at(values, half > 0 ? half : n, last / 4);
+        job->scales[j] = spread > 0 ? spread : job->scales[j];
     }
-    for (int q = 0; q < 3; q++) {
-        if (!veche_poll(call, (double)col / (double)x->cols))
-            return false;
-        quartiles[q] = quantile(values, n, (q + 1) / 4.0);
-    }
-    *offset = quartiles[1];
-    *scale = quartiles[2] > quartiles[0] ? quartiles[2] - quartiles[0] : *scale;
-    veche_free(call, values);
-    return true;
 }
 
 static bool fit(veche_call *call, const veche_matrix *x, veche_scaling method, double *offsets,
@@ -47,24 +57,25 @@ static bool fit(veche_call *call, const veche_matrix *x, veche_scaling method, d
     for (int64_t j = 0; j < x->cols; j++) {
         const veche_column *column = &columns[j];
         const double range = column->greatest - column->least;
-        if (column->count == 0)
+        if (column->least > column->greatest)
             return veche_invalid(call, "X has only gaps in column %" PRId64 "; drop it", j);
-        if (isinf(range))
-            return veche_invalid(call, "the range of column %" PRId64 " of X overflows", j);
-        offsets[j] = method == VECHE_SCALE_RANGE ? column->least : column->mean;
-        scales[j] = method == VECHE_SCALE_STANDARD ? column->deviation : range;
-        if (method == VECHE_SCALE_ROBUST && !fit_robust(call, x, j, &offsets[j], &scales[j]))
-            return false;
-        if (scales[j] == 0)
-            scales[j] = 1;
+        if (!isfinite(range)) /* the check names an infinite value, if that is the cause */
+            return veche_check_matrix(call, x, "X", VECHE_ALLOW_GAPS, NULL) &&
+                   veche_invalid(call, "the range of column %" PRId64 " of X overflows", j);
+        const double scale = method == VECHE_SCALE_STANDARD ? column->deviation : range;
+        offsets[j] = method == VECHE_SCALE_STANDARD ? column->mean : column->least;
+        scales[j] = scale > 0 ? scale : 1;
     }
-    return true;
+    veche_loop loop = veche_loop_of(x->cols, 50 + 5 * (double)x->rows);
+    loop.scratch_size = x->rows * (int64_t)sizeof(double);
+    return method != VECHE_SCALE_ROBUST ||
+           veche_parallel(call, loop, robust_chunk, &(robust_job){x, offsets, scales});
 }
 
 veche_status veche_scaling_fit(veche_context *context, const veche_matrix *x, veche_scaling method,
                                double *offsets, double *scales) {
     veche_call call = veche_begin(context);
-    if (veche_check_matrix(&call, x, "X", VECHE_ALLOW_GAPS, NULL) &&
+    if (veche_check_shape(&call, x, "X", 0) &&
         veche_check_pointer(&call, offsets, "offsets") &&
         veche_check_pointer(&call, scales, "scales"))
         fit(&call, x, method, offsets, scales);
@@ -72,52 +83,54 @@ veche_status veche_scaling_fit(veche_context *context, const veche_matrix *x, ve
 }
 
 typedef struct {
-    const veche_matrix *x;
-    const double *offsets, *scales;
+    veche_lines lines;
     bool inverse;
     void *out;
-} apply_job;
+} map_job;
 
-static void apply_chunk(void *argument, veche_chunk chunk) {
-    const apply_job job = *(const apply_job *)argument;
-    const veche_matrix x = *job.x;
-    for (int64_t i = chunk.begin; i < chunk.end; i++)
-        for (int64_t j = 0; j < x.cols; j++) {
-            const double value = veche_at(&x, i, j);
-            veche_set(job.out, x.dtype, i * x.cols + j,
-                      job.inverse ? value * job.scales[j] + job.offsets[j]
-                                  : (value - job.offsets[j]) / job.scales[j]);
-        }
+static void map_chunk(void *argument, veche_chunk chunk) {
+    const map_job *job = argument;
+    veche_columns_kernels_float64()->map(&job->lines, job->inverse, chunk.begin, chunk.end,
+                                         job->out);
 }
 
-static bool check_constants(veche_call *call, const apply_job *job) {
-    if (!veche_check_pointer(call, job->offsets, "offsets") ||
-        !veche_check_pointer(call, job->scales, "scales"))
+static bool set_constants(veche_call *call, const double *offsets, const double *scales,
+                          const veche_lines *lines) {
+    if (!veche_check_pointer(call, offsets, "offsets") ||
+        !veche_check_pointer(call, scales, "scales"))
         return false;
-    for (int64_t j = 0; j < job->x->cols; j++)
-        if (!isfinite(job->offsets[j]) || !isfinite(job->scales[j]) || job->scales[j] == 0)
+    for (int64_t j = 0; j < lines->x.cols; j++) {
+        if (!isfinite(offsets[j]) || !isfinite(scales[j]) || scales[j] == 0)
             return veche_invalid(call,
                                  "column %" PRId64 " has the offset %g and the scale %g; both "
                                  "must be finite, and the scale not zero",
-                                 j, job->offsets[j], job->scales[j]);
+                                 j, offsets[j], scales[j]);
+        for (int64_t place = j; place < lines->width; place += lines->x.cols) {
+            lines->origins[place] = offsets[j];
+            lines->units[place] = scales[j];
+        }
+    }
     return true;
 }
 
-static veche_status apply(veche_context *context, apply_job job) {
+static veche_status apply(veche_context *context, const veche_matrix *x, const double *offsets,
+                          const double *scales, map_job job) {
     veche_call call = veche_begin(context);
-    if (veche_check_matrix(&call, job.x, "X", VECHE_ALLOW_GAPS | VECHE_ALLOW_NO_ROWS, NULL) &&
-        check_constants(&call, &job) && job.x->rows > 0 &&
+    if (veche_check_matrix(&call, x, "X", VECHE_ALLOW_GAPS | VECHE_ALLOW_NO_ROWS, NULL) &&
+        veche_make_lines(&call, x, true, &job.lines) &&
+        set_constants(&call, offsets, scales, &job.lines) && x->rows > 0 &&
         veche_check_pointer(&call, job.out, "out"))
-        veche_parallel(&call, veche_loop_of(job.x->rows, (double)job.x->cols), apply_chunk, &job);
+        veche_parallel(&call, veche_loop_of(job.lines.count, 0.25 * (double)job.lines.width),
+                       map_chunk, &job);
     return veche_end(&call);
 }
 
 veche_status veche_scaling_transform(veche_context *context, const veche_matrix *x,
                                      const double *offsets, const double *scales, void *out) {
-    return apply(context, (apply_job){x, offsets, scales, false, out});
+    return apply(context, x, offsets, scales, (map_job){.out = out});
 }
 
 veche_status veche_scaling_inverse(veche_context *context, const veche_matrix *z,
                                    const double *offsets, const double *scales, void *out) {
-    return apply(context, (apply_job){z, offsets, scales, true, out});
+    return apply(context, z, offsets, scales, (map_job){.inverse = true, .out = out});
 }

@@ -9,7 +9,7 @@ import numpy as np
 
 from veche._inputs import FLOAT64, as_matrix, as_number, as_reals, as_vector
 from veche._typing import Booleans, Floats, Reals
-from veche.distance._mixed import MixedCoder
+from veche.distance._mixed import MixedCoder, is_plain
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -105,7 +105,11 @@ def prepare(
         if key not in accepted:
             raise TypeError(f"{known} takes no argument {key!r}, only {' and '.join(accepted)}")
 
-    coder = MixedCoder(targets, name, given.get("categorical")) if known == "gower" else None
+    coder = None
+    if known == "gower":
+        dtype = FLOAT64 if dtype is None else dtype
+        if "categorical" in given or not (type(targets) is np.ndarray and is_plain(targets.dtype)):
+            coder = MixedCoder(targets, name, given.get("categorical"))
     rows = as_matrix(targets if coder is None else coder.encode(targets, name), name, dtype)
     d = rows.shape[1]
     parameters = Parameters(

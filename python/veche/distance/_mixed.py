@@ -29,7 +29,10 @@ class MixedCoder:
         self.by_name = hasattr(table, "columns") and frame.columns.is_unique
         self.categorical: Booleans = self._chosen(() if categorical is None else categorical)
         self.levels: dict[int, pd.Index[Any]] = {}
-        for position, (_, column) in enumerate(frame.items()):
+        for position, dtype in enumerate(frame.dtypes):
+            if is_plain(dtype) and not self.categorical[position]:
+                continue
+            column = frame.iloc[:, position]
             ordered = column.dtype == "category" and column.cat.ordered
             if ordered and not self.categorical[position]:
                 self.levels[position] = column.cat.categories
@@ -40,16 +43,19 @@ class MixedCoder:
     def encode(self, table: Any, name: str) -> Floats:
         """Return the table as numbers, with NaN for gaps. An unseen level matches no known one."""
         frame = _as_frame(table, name)
-        if self.by_name and hasattr(table, "columns"):
+        if self.by_name and hasattr(table, "columns") and not frame.columns.equals(self.columns):
             if missing := [label for label in self.columns if label not in frame.columns]:
                 raise ValueError(f"{name} lacks the column {missing[0]!r}")
             frame = frame[self.columns]
         if frame.shape[1] != len(self.columns):
             raise ValueError(f"{name} has {frame.shape[1]} columns, not {len(self.columns)}")
         coded = np.empty(frame.shape)
-        for position, (label, column) in enumerate(frame.items()):
+        plain = [is_plain(dtype) and j not in self.levels for j, dtype in enumerate(frame.dtypes)]
+        coded[:, plain] = frame.iloc[:, plain].to_numpy(np.float64)
+        for position in np.flatnonzero(np.logical_not(plain)).tolist():
+            label = frame.columns[position]
             try:
-                coded[:, position] = self._encode_column(position, column)
+                coded[:, position] = self._encode_column(position, frame.iloc[:, position])
             except (TypeError, ValueError) as error:
                 raise ValueError(f"column {label!r} of {name}: {error}") from None
         return coded
@@ -82,6 +88,11 @@ class MixedCoder:
             else:
                 raise ValueError(f"categorical names {label!r}, which is not a column")
         return chosen
+
+
+def is_plain(dtype: Any) -> bool:
+    """Tell whether values of this type are numbers that need no coding."""
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
 
 
 def _as_frame(table: Any, name: str) -> pd.DataFrame:

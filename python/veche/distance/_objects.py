@@ -35,7 +35,7 @@ def as_objects(X: Any, metric: MetricLike, keywords: Mapping[str, Any]) -> Objec
     elif kernel_name(metric) is None:
         objects = _as_distances(pdist(X, metric, dtype=FLOAT64, **keywords), len(X))
     else:
-        rows, prepared = prepare(X, metric, keywords, dtype=FLOAT64 if metric == "gower" else None)
+        rows, prepared = prepare(X, metric, keywords)
         if _looks_like_distances(rows):
             warn('X looks like a matrix of distances; if it is, pass metric="precomputed"')
         objects = Objects(len(rows), rows, ROWS, prepared)

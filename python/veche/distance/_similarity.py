@@ -41,18 +41,28 @@ def similarity(D: ArrayLike, method: str = "inverse", *, bandwidth: float | None
         place = tuple(np.argwhere(~(distances >= 0))[0].tolist())
         raise ValueError(f"D has {distances[place]} at {place}; a distance must be 0 or more")
     if bandwidth is None:
-        greatest = distances.max(initial=0, where=distances < np.inf) if method == "linear" else 1
-        bandwidth = float(greatest) or 1.0
+        bandwidth = _greatest_finite(distances) if method == "linear" else 1.0
     elif not 0 < as_number(bandwidth, "bandwidth") < np.inf:
         raise ValueError(f"bandwidth is {bandwidth}; it must be above 0 and finite")
 
     result = np.empty_like(distances)
-    with np.errstate(over="ignore"):
-        np.divide(distances, -np.float64(bandwidth), out=result)
+    ratios = distances
+    if bandwidth != 1:
+        # A Python float takes the array's type, which is faster but may not hold it.
+        divisor = float(bandwidth) if 1e-30 < bandwidth < 1e30 else np.float64(bandwidth)
+        with np.errstate(over="ignore"):
+            ratios = np.divide(distances, divisor, out=result)
     if method == "exponential":
-        np.exp(result, out=result)
+        np.exp(np.negative(ratios, out=result), out=result)
     elif method == "linear":
-        np.maximum(np.add(1, result, out=result), 0, out=result)
+        np.subtract(1.0, ratios, out=result).clip(0.0, 1.0, out=result)
     else:
-        np.reciprocal(np.subtract(1, result, out=result), out=result)
+        np.divide(1.0, np.add(1.0, ratios, out=result), out=result)
     return result
+
+
+def _greatest_finite(distances: Reals) -> float:
+    greatest = distances.max(initial=0)
+    if greatest == np.inf:
+        greatest = distances.max(initial=0, where=distances < np.inf)
+    return float(greatest) or 1.0
