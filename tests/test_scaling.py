@@ -66,3 +66,25 @@ def test_reference_scaling_and_float32():
 def test_bad_input_is_named(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(
+    "shape", [*((n, 2) for n in range(2, 10)), (20_011, 1), (9001, 3), (700, 13), (130, 131)]
+)
+def test_constants_of_any_shape(shape, dtype):
+    X = np.random.default_rng(0).normal(5, 2, shape).astype(dtype)
+    X[2::7, 0] = np.nan
+    X[0, -1] = 1e9  # the first row is where the sums start from
+    wide = X.astype(np.float64)
+    low, median, high = np.nanpercentile(wide, [25, 50, 75], axis=0)
+    least = np.nanmin(wide, axis=0)
+    expected = {
+        "standard": (np.nanmean(wide, axis=0), np.nanstd(wide, axis=0)),
+        "range": (least, np.nanmax(wide, axis=0) - least),
+        "robust": (median, high - low),
+    }
+    for method, (offset, scale) in expected.items():
+        scaler = scaling.fit(X, method)
+        assert_allclose([scaler.offset, scaler.scale], [offset, scale], rtol=1e-11)
+        assert_allclose(scaler.transform(X), (wide - offset) / scale, rtol=1e-6, atol=1e-9)

@@ -100,7 +100,7 @@ static void follow_row(solver *s, int64_t row) {
     const int64_t count =
         s->kernels->find_shortcuts(m, row, s->offset[row], s->goal.distance, s->shortcuts);
     for (const int64_t *col = s->shortcuts; col < s->shortcuts + count; col++)
-        follow_pair(s, row, *col, m->factor * m->cost[row * m->cols + *col]);
+        follow_pair(s, row, *col, veche_cost(m, row, *col));
     s->kernels->shortlist(m, row, &s->lists[row]);
 }
 
@@ -129,7 +129,7 @@ static veche_path augment_by_lists(solver *s, int64_t row) {
             m->settled[n_settled++] = (veche_settled){col, m->price[col], next.distance};
             m->distance[col] = -INFINITY;
             s->offset[holder] =
-                next.distance - (m->factor * m->cost[holder * m->cols + col] - m->price[col]);
+                next.distance - (veche_cost(m, holder, col) - m->price[col]);
             follow_list(s, holder);
         }
     }

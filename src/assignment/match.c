@@ -3,9 +3,10 @@
 #include "assignment/match.h"
 
 #include <math.h>
-#include <stdatomic.h>
+#include <string.h>
 
 #include "assignment/large.h"
+#include "veche/assignment.h"
 
 enum {
     N_ARRAYS = 8,
@@ -41,9 +42,9 @@ int64_t veche_match_bytes(int64_t rows, int64_t cols) {
 }
 
 typedef struct {
-    const double *from;
+    const char *from;
     int64_t rows, cols;
-    double *to;
+    char *to;
 } transpose_job;
 
 static void transpose_chunk(void *argument, veche_chunk chunk) {
@@ -51,11 +52,11 @@ static void transpose_chunk(void *argument, veche_chunk chunk) {
     for (int64_t top = chunk.begin; top < chunk.end; top += TILE)
         for (int64_t j = 0; j < job.cols; j++)
             for (int64_t i = top; i < veche_min(top + TILE, chunk.end); i++)
-                job.to[j * job.rows + i] = job.from[i * job.cols + j];
+                memcpy(job.to + 8 * (j * job.rows + i), job.from + 8 * (i * job.cols + j), 8);
 }
 
 /* Lays a problem out in the workspace, with no more rows than columns. */
-static veche_matching lay_out(veche_call *call, const double *cost, int64_t rows, int64_t cols,
+static veche_matching lay_out(veche_call *call, const void *cost, int64_t rows, int64_t cols,
                               void *workspace) {
     const int64_t length = padded_length(rows, cols);
     double *reals = (double *)workspace + transposed_length(rows, cols);
@@ -151,33 +152,21 @@ static veche_match_outcome solve(veche_call *call, veche_matching *m) {
     return VECHE_MATCHED;
 }
 
-static void read_off(const veche_matching *m, int64_t rows, int64_t *col_of_row) {
-    const int64_t *partners = rows > m->rows ? m->row_of_col : m->col_of_row;
-    for (int64_t i = 0; i < rows; i++)
+static veche_match_outcome match(veche_call *call, veche_costs costs, bool maximize, void *workspace,
+                                 int64_t *col_of_row) {
+    veche_matching m = lay_out(call, costs.data, costs.rows, costs.cols, workspace);
+    m.is_integer = costs.is_integer;
+    m.factor = maximize ? -1 : 1;
+    const veche_match_outcome outcome = solve(call, &m);
+    const int64_t *partners = costs.rows > costs.cols ? m.row_of_col : m.col_of_row;
+    for (int64_t i = 0; outcome == VECHE_MATCHED && i < costs.rows; i++)
         col_of_row[i] = partners[i];
+    return outcome;
 }
 
 veche_match_outcome veche_match(veche_call *call, const double *cost, int64_t rows, int64_t cols,
                                 bool maximize, void *workspace, int64_t *col_of_row) {
-    veche_matching m = lay_out(call, cost, rows, cols, workspace);
-    m.factor = maximize ? -1 : 1;
-    const veche_match_outcome outcome = solve(call, &m);
-    if (outcome == VECHE_MATCHED)
-        read_off(&m, rows, col_of_row);
-    return outcome;
-}
-
-typedef struct {
-    const int64_t *from;
-    double *to;
-    _Atomic bool is_wide;
-} conversion;
-
-static void convert_chunk(void *argument, veche_chunk chunk) {
-    conversion *job = argument;
-    if (!veche_paths_kernels_float64()->convert(job->from + chunk.begin, chunk.end - chunk.begin,
-                                                job->to + chunk.begin))
-        job->is_wide = true;
+    return match(call, (veche_costs){cost, 1, rows, cols, false}, maximize, workspace, col_of_row);
 }
 
 /* Wide integers take two rounds of Gabow's cost scaling (1985), each exact in float64. The first
@@ -198,7 +187,7 @@ static bool leave_low_halves(veche_call *call, const int64_t *cost, int64_t rows
     const double cap = (double)m.rows * HALF;
     double *least = m.distance;
     for (int64_t i = 0; i < m.rows; i++)
-        least[i] = m.cost[i * m.cols + m.col_of_row[i]] - m.price[m.col_of_row[i]];
+        least[i] = veche_cost(&m, i, m.col_of_row[i]) - m.price[m.col_of_row[i]];
     for (int64_t i = 0; i < rows && veche_go_on(call, 0); i++)
         for (int64_t j = 0, at = i * cols; j < cols; j++, at++) {
             const double price = m.price[rows > cols ? i : j];
@@ -212,9 +201,12 @@ static bool leave_low_halves(veche_call *call, const int64_t *cost, int64_t rows
 veche_match_outcome veche_match_integers(veche_call *call, const int64_t *cost, int64_t rows,
                                          int64_t cols, bool maximize, void *workspace,
                                          int64_t *col_of_row) {
-    conversion job = {cost, (double *)workspace + veche_match_bytes(rows, cols) / 8, false};
-    veche_prepare(call, veche_loop_of(rows * cols, 0.3), convert_chunk, &job);
-    if (job.is_wide && !leave_low_halves(call, cost, rows, cols, maximize, workspace, job.to))
-        return VECHE_MATCH_CANCELLED;
-    return veche_match(call, job.to, rows, cols, maximize && !job.is_wide, workspace, col_of_row);
+    const veche_match_outcome outcome =
+        match(call, (veche_costs){cost, 1, rows, cols, true}, maximize, workspace, col_of_row);
+    if (outcome != VECHE_MATCH_BAD_COST)
+        return outcome;
+    double *part = (double *)workspace + veche_match_bytes(rows, cols) / 8;
+    return leave_low_halves(call, cost, rows, cols, maximize, workspace, part)
+               ? veche_match(call, part, rows, cols, false, workspace, col_of_row)
+               : VECHE_MATCH_CANCELLED;
 }

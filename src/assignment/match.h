@@ -21,7 +21,8 @@ int64_t veche_match_bytes(int64_t rows, int64_t cols);
 veche_match_outcome veche_match(veche_call *call, const double *cost, int64_t rows, int64_t cols,
                                 bool maximize, void *workspace, int64_t *col_of_row);
 
-/* The same for integers, exactly. It needs 8 * rows * cols more bytes of workspace. */
+/* The same for integers, exactly. It needs 8 * rows * cols more bytes of workspace, which
+ * it touches only if a cost is beyond 2^32 in magnitude. */
 veche_match_outcome veche_match_integers(veche_call *call, const int64_t *cost, int64_t rows,
                                          int64_t cols, bool maximize, void *workspace,
                                          int64_t *col_of_row);

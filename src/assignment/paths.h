@@ -15,7 +15,8 @@ typedef struct {
 /* The net cost of a pair is factor * cost - price. Every assigned row holds a column of least net
  * cost, so the assignment is optimal once it is complete. */
 typedef struct {
-    const double *cost;
+    const void *cost;
+    bool is_integer; /* int64_t, and otherwise double */
     int64_t rows, cols;               /* rows <= cols */
     double factor;                    /* a power of two; negative to maximize */
     double *price;                    /* minus infinity in the padding */
@@ -26,6 +27,12 @@ typedef struct {
     int64_t *reached_from; /* per column, the row before it */
     veche_settled *settled;
 } veche_matching;
+
+static inline double veche_cost(const veche_matching *m, int64_t row, int64_t col) {
+    const int64_t at = row * m->cols + col;
+    return m->factor *
+           (m->is_integer ? (double)((const int64_t *)m->cost)[at] : ((const double *)m->cost)[at]);
+}
 
 typedef struct {
     double length;     /* infinite if no path was found */
@@ -56,11 +63,9 @@ typedef struct {
 } veche_shortlist;
 
 typedef struct {
-    /* Converts integers, unless one is beyond 2^32 in magnitude. */
-    bool (*convert)(const int64_t *from, int64_t count, double *to);
-
     /* For some columns, sets `price` to the least cost and `reached_from` to the first row that has
-     * it. Returns the largest finite magnitude, or infinity if a cost is NaN or minus infinity. */
+     * it. Returns the largest finite magnitude, or infinity if a cost is NaN, minus infinity or
+     * an integer beyond 2^32 in magnitude. */
     double (*survey)(const veche_matching *matching, int64_t begin, int64_t end);
 
     /* After the survey of a square problem, assigns rows that tie for a free column. */

@@ -4,23 +4,18 @@
 
 enum { ALL_LANES = (1 << LANES) - 1 };
 
-/* Only AVX-512 converts vectors of 64-bit integers, so they are added to the bits of a float. */
-static bool convert(const int64_t *from, int64_t count, double *to) {
-    const uint64_t bias = UINT64_C(1) << 32, bits_of_2p52 = UINT64_C(0x433) << 52;
-    uint64_t all_bits = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const union {
-            uint64_t bits;
-            double value;
-        } sum = {(uint64_t)from[i] + bias + bits_of_2p52};
-        all_bits |= (uint64_t)from[i] + bias;
-        to[i] = sum.value - (0x1p52 + 0x1p32);
-    }
-    return all_bits < 2 * bias;
+typedef uint64_t words __attribute__((vector_size(VECTOR_BYTES)));
+
+/* Only AVX-512 converts vectors of 64-bit integers, so they are added to the bits of a float. One
+ * beyond 2^51 in magnitude comes out as NaN, or as some other value that is far too large. */
+INLINE vec as_costs(const veche_matching *m, vec stored) {
+    const vec rounder = vec_splat(0x1.8p52);
+    return m->factor * (m->is_integer ? (vec)((words)stored + (words)rounder) - rounder : stored);
 }
 
 INLINE vec load_costs(const veche_matching *m, int64_t row, int64_t col) {
-    return m->factor * vec_load_up_to(m->cost + row * m->cols + col, m->cols - col, 0);
+    const double *costs = (const double *)m->cost + row * m->cols;
+    return as_costs(m, vec_load_up_to(costs + col, m->cols - col, 0));
 }
 
 INLINE vec net_costs(const veche_matching *m, int64_t row, int64_t col) {
@@ -42,7 +37,8 @@ INLINE void survey_rows(const veche_matching *m, int64_t top, int n_rows, int64_
             const vec cost = load_costs(m, top + r, j);
             const vec finite =
                 (vec)ivec_if_less(cost, vec_splat(INFINITY), (ivec)cost, ivec_splat(0));
-            seen->valid &= vec_at_most(vec_splat(-REAL_MAX), cost);
+            seen->valid &= m->is_integer ? vec_at_most(vec_abs(cost), vec_splat(0x1p32))
+                                         : vec_at_most(vec_splat(-REAL_MAX), cost);
             seen->largest = vec_max_abs(seen->largest, finite);
             where = ivec_if_less(cost, least, ivec_splat(top + r), where);
             least = vec_min(cost, least);
@@ -98,12 +94,12 @@ INLINE void shorten(const veche_matching *m, vec distance, int64_t row, int64_t 
 /* Shortens the columns' distances by the paths through a row. Returns a nearest column. */
 INLINE int64_t scan(const veche_matching *m, int64_t row, double offset, bool is_first,
                     double *level) {
-    const double *costs = m->cost + row * m->cols;
+    const double *costs = (const double *)m->cost + row * m->cols;
     lane_least nearest = {vec_splat(INFINITY), ivec_splat(0)};
     ivec cols = ivec_iota();
     int64_t j = 0;
     for (; j + LANES <= m->cols; j += LANES, cols += LANES) {
-        const vec net = m->factor * vec_load(costs + j) - vec_load(m->price + j);
+        const vec net = as_costs(m, vec_load(costs + j)) - vec_load(m->price + j);
         shorten(m, net + offset, row, j, cols, is_first, &nearest);
     }
     if (j < m->cols)
@@ -135,7 +131,7 @@ static veche_path augment(const veche_matching *matching, int64_t start) {
     col = prefer_free(&m, col, level);
     while (level < INFINITY && m.row_of_col[col] >= 0) {
         const int64_t row = m.row_of_col[col];
-        const double held = m.factor * m.cost[row * m.cols + col] - m.price[col], before = level;
+        const double held = veche_cost(&m, row, col) - m.price[col], before = level;
         m.settled[n_settled++] = (veche_settled){col, m.price[col], level};
         set_lane(m.price, col, -INFINITY);
         set_lane(m.distance, col, INFINITY);
@@ -198,7 +194,7 @@ INLINE void enlist(const veche_matching *m, int64_t row, int64_t j, unsigned lan
                    veche_shortlist *list) {
     for (; lanes; lanes &= lanes - 1) {
         const int64_t col = j + __builtin_ctz(lanes);
-        const double cost = m->factor * m->cost[row * m->cols + col];
+        const double cost = veche_cost(m, row, col);
         if (list->count < VECHE_SHORTLIST_LENGTH) {
             list->cols[list->count] = col;
             list->costs[list->count++] = cost;
@@ -239,5 +235,5 @@ static int64_t find_shortcuts(const veche_matching *matching, int64_t row, doubl
     return count;
 }
 
-const veche_paths_kernels VECHE_KERNEL_TABLE(paths) = {convert, survey,    take_ties,
+const veche_paths_kernels VECHE_KERNEL_TABLE(paths) = {survey,    take_ties,
                                                        augment, shortlist, find_shortcuts};

@@ -1,9 +1,9 @@
 #include "distance/clusters.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "core/memory.h"
+#include "scaling/columns.h"
 
 enum { CELLS_PER_POLL = 1 << 16 };
 
@@ -64,22 +64,6 @@ bool veche_sort_clusters(veche_call *call, veche_labeled input, veche_clusters *
     return veche_take_rows(call, &space.targets, order, count, &clusters->x);
 }
 
-static bool find_origin(veche_call *call, const veche_matrix *x, double *restrict origin) {
-    const int64_t d = x->cols;
-    memcpy(origin, x->data, (size_t)d * sizeof *origin);
-    for (int64_t i = 1; i < x->rows; i++) {
-        const double *row = veche_row(x, i);
-        for (int64_t j = 0; j < d; j++) {
-            const double low = row[j] < origin[j] ? row[j] : origin[j];
-            const double high = row[j] < origin[j] ? origin[j] : row[j];
-            origin[j] = (low > 0 ? low : 0) + (high < 0 ? high : 0);
-        }
-        if (i * d % CELLS_PER_POLL < d && !veche_poll(call, 0))
-            return false;
-    }
-    return true;
-}
-
 /* Centers one cluster and returns its sum of squares. Differences are taken from its first row, so
  * that equal rows have no spread at all. */
 static double center(veche_call *call, double *restrict rows, int64_t n, int64_t d,
@@ -116,8 +100,11 @@ bool veche_center_clusters(veche_call *call, veche_clusters *clusters, veche_mom
     double *origin = veche_alloc(call, d, sizeof *origin);
     double *means = veche_alloc_zeroed(call, k * d, sizeof *means);
     double *squares = veche_alloc(call, k, sizeof *squares);
-    if (!squares || !find_origin(call, &clusters->x, origin))
+    const veche_column *columns = veche_summarize_columns(call, &clusters->x);
+    if (!columns)
         return false;
+    for (int64_t j = 0; j < d; j++)
+        origin[j] = veche_nearest_to_zero(columns[j]);
     for (int64_t c = 0; c < k; c++) {
         double *rows = (double *)clusters->x.data + clusters->groups.starts[c] * d;
         squares[c] =

@@ -59,6 +59,22 @@ static void store_slabs(const parts_job *job, const veche_space *part, veche_chu
     }
 }
 
+/* Whether the part's distances leave no room for NaN, overflow or underflow in its rows. */
+static bool are_ordinary(const parts_job *job, veche_chunk chunk) {
+    const veche_matrix out = {job->out, job->request.queries->rows, job->request.targets->rows,
+                              job->request.targets->dtype};
+    const double least = out.dtype == VECHE_FLOAT32 ? 1e-15 : 1e-140, most = 1 / least;
+    double n_doubtful = 0;
+    for (int64_t i = 0; i < out.rows; i++) {
+#pragma omp simd reduction(+ : n_doubtful)
+        for (int64_t j = chunk.begin; j < chunk.end; j++) {
+            const double distance = veche_at(&out, i, j);
+            n_doubtful += (distance > least) & (distance < most) ? 0 : 1.0;
+        }
+    }
+    return n_doubtful == 0;
+}
+
 static void store_part(void *argument, veche_chunk chunk) {
     parts_job *job = argument;
     const veche_matrix targets = veche_row_range(job->request.targets, chunk.begin, chunk.end);
@@ -74,6 +90,11 @@ static void store_part(void *argument, veche_chunk chunk) {
     veche_space part;
     if (veche_make_space(&own, request, &part))
         store_slabs(job, &part, chunk);
+    if (own.status == VECHE_OK && request.trusted && part.formula.cap == 0 && !are_ordinary(job, chunk)) {
+        request.trusted = false;
+        if (veche_make_space(&own, request, &part) && part.formula.extreme)
+            store_slabs(job, &part, chunk);
+    }
     if (veche_end(&own) != VECHE_OK)
         job->refused = true;
 }
@@ -122,6 +143,10 @@ static bool store_in_one_pass(veche_call *call, veche_space_request request, voi
     if (request.targets->rows == 1) /* a column of distances lies in memory as a row does */
         request = (veche_space_request){request.queries, "XA", request.targets, "XB",
                                         request.metric, .lenient = true};
+    /* A bad value shows in these sums, which are fewer to look at, or when its row is made a unit. */
+    const bool telling = kind <= VECHE_CITYBLOCK || kind == VECHE_COSINE || kind == VECHE_CORRELATION;
+    request.trusted = telling && !(request.metric && request.metric->weights) &&
+                      2 * request.queries->rows < request.targets->cols;
     return request.queries->rows > 0 && request.queries->rows < FEW_QUERIES &&
            request.targets->rows > 0 &&
            store_by_parts(call, &(parts_job){.request = request, .out = out});

@@ -41,7 +41,7 @@ static inline double veche_true_distance(const veche_search *search, double foun
 typedef struct {
     int64_t count;
     int32_t slots[VECHE_MOST_BATCH]; /* of the queries; near ones make the walk short */
-    double limits[VECHE_MOST_BATCH]; /* farther targets are not wanted */
+    double limits[VECHE_MOST_BATCH]; /* farther targets are not wanted; infinite if k > 32 */
     /* The results, count x k and nearest first, within the scratch. Places that stay empty hold the
      * limit and VECHE_NO_ROW. */
     double *distances;

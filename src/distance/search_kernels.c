@@ -1,25 +1,44 @@
 /* The k nearest targets of a batch of queries, with one query in each lane. */
-#include "distance/kd_walk.h"
+#include "distance/pool.h"
 #include "distance/search.h"
 
-/* Up to this k, all lanes insert into sorted lists together. Beyond it each query has a heap. */
-enum { MOST_SORTED = 192 };
+/* Up to this k, all lanes insert into sorted lists together. Beyond it each query has a pool. */
+enum { MOST_SORTED = 8 * (LANES > 4 ? 8 : 4) };
 
 typedef struct {
     walk_stack stack;
     vec folds[BLOCK_ROWS * TILE_STRIPS];
     neighbor lists[MOST_SORTED * TILE_STRIPS]; /* k for each strip */
-    vec queries[];                             /* and after these, the batch's results */
+    pool pools[VECHE_MOST_BATCH];
+    members spare;
+    vec queries[]; /* and after these, the pools' members and the batch's results */
 } workspace;
 
-static int64_t result_count(const veche_search *search) {
-    return veche_min(search->batch, search->queries.tree.n) * search->k;
+static int64_t most_queries(const veche_search *search) {
+    return veche_min(search->batch, search->queries.tree.n);
+}
+
+static int64_t pool_room(const veche_search *search) {
+    const int64_t fullest = veche_min(2 * search->k + BLOCK_ROWS, search->targets.tree.n);
+    return search->k > MOST_SORTED ? fullest + LANES : 0;
 }
 
 static int64_t scratch_size(const veche_search *search) {
-    return (int64_t)sizeof(workspace) +
-           search->batch * search->targets.matrix->cols * (int64_t)sizeof(real) +
-           result_count(search) * (int64_t)(sizeof(double) + sizeof(int32_t));
+    const int64_t n_reals = search->batch * search->targets.matrix->cols +
+                            (most_queries(search) + 1) * 2 * pool_room(search);
+    return (int64_t)sizeof(workspace) + n_reals * (int64_t)sizeof(real) +
+           most_queries(search) * search->k * (int64_t)(sizeof(double) + sizeof(int32_t));
+}
+
+static void lay_out(const veche_search *search, veche_batch *batch, workspace *work) {
+    const int64_t room = pool_room(search);
+    real *next = (real *)work->queries + search->batch * search->targets.matrix->cols;
+    work->spare = (members){next, (lane_int *)(next + room)};
+    next += 2 * room;
+    for (int64_t q = 0; room > 0 && q < batch->count; q++, next += 2 * room)
+        work->pools[q] = (pool){{next, (lane_int *)(next + room)}, 0, NAN};
+    batch->distances = (double *)next;
+    batch->rows = (int32_t *)(batch->distances + batch->count * search->k);
 }
 
 /* Shifts each lane's list from the back, until no lane has anything left to move. */
@@ -44,7 +63,7 @@ INLINE vec insert_all(neighbor *restrict list, int64_t k, const neighbor *found,
     return list[k - 1].distance;
 }
 
-/* This and offer_to_heaps return each lane's farthest distance. The lists that a spanning tree
+/* This and offer_to_pools return each lane's farthest distance. The lists that a spanning tree
  * asks for get a constant k, which keeps them in registers. */
 static vec offer_to_lists(neighbor *list, int64_t k, const neighbor *found, int count) {
     return k == 1   ? insert_all(list, 1, found, count)
@@ -52,49 +71,24 @@ static vec offer_to_lists(neighbor *list, int64_t k, const neighbor *found, int 
                     : insert_all(list, k, found, count);
 }
 
-INLINE bool is_farther(double distance, int32_t row, double other_distance, int32_t other_row) {
-    return (distance > other_distance) | ((distance == other_distance) & (row > other_row));
-}
-
-/* Replaces the top of a heap that has the farthest neighbor there. */
-static void replace_farthest(double *distances, int32_t *rows, int64_t size, double distance,
-                             int32_t row) {
-    int64_t at = 0;
-    for (int64_t child = 1; child < size; at = child, child = 2 * at + 1) {
-        if (child + 1 < size)
-            child +=
-                is_farther(distances[child + 1], rows[child + 1], distances[child], rows[child]);
-        if (!is_farther(distances[child], rows[child], distance, row))
-            break;
-        distances[at] = distances[child];
-        rows[at] = rows[child];
-    }
-    distances[at] = distance;
-    rows[at] = row;
-}
-
-static void sort_heap(double *distances, int32_t *rows, int64_t size) {
-    while (--size > 0) {
-        const double distance = distances[size];
-        const int32_t row = rows[size];
-        distances[size] = distances[0];
-        rows[size] = rows[0];
-        replace_farthest(distances, rows, size, distance, row);
-    }
-}
-
-static vec offer_to_heaps(const veche_batch *batch, int64_t k, int64_t strip, const neighbor *found,
-                          int count) {
+/* A pool is first thinned as soon as it can be, since a walk needs a limit. */
+static vec offer_to_pools(workspace *work, int64_t first, int64_t n_queries, int64_t k,
+                          const neighbor *found, int count) {
     vec farthest = vec_splat(0);
-    for (int64_t lane = 0; lane < veche_min(LANES, batch->count - strip * LANES); lane++) {
-        double *distances = batch->distances + (strip * LANES + lane) * k;
-        int32_t *rows = batch->rows + (strip * LANES + lane) * k;
+    for (int64_t lane = 0; lane < veche_min(LANES, n_queries - first); lane++) {
+        pool self = work->pools[first + lane];
         for (int i = 0; i < count; i++) {
-            const int32_t row = (int32_t)found[i].row[lane];
-            if (is_farther(distances[0], rows[0], found[i].distance[lane], row))
-                replace_farthest(distances, rows, k, found[i].distance[lane], row);
+            const real distance = found[i].distance[lane];
+            const lane_int row = found[i].row[lane];
+            self.all.distances[self.size] = distance;
+            self.all.rows[self.size] = row;
+            self.size += !(distance > self.limit) & (row != VECHE_NO_ROW);
         }
-        farthest[lane] = (real)distances[0];
+        pool *kept = &work->pools[first + lane];
+        kept->size = self.size;
+        if (self.size >= (isnan(self.limit) ? k : 2 * k))
+            thin_pool(kept, k, k - 1, work->spare);
+        farthest[lane] = isnan(kept->limit) ? INFINITY : kept->limit;
     }
     return farthest;
 }
@@ -147,7 +141,7 @@ INLINE void offer_block(walk_shape shape, const veche_search *search, const vech
         }
         const vec farthest = k <= MOST_SORTED
                                  ? offer_to_lists(work->lists + s * k, k, found, n_picked)
-                                 : offer_to_heaps(batch, k, s, found, n_picked);
+                                 : offer_to_pools(work, (int64_t)s * LANES, batch->count, k, found, n_picked);
         walk->limit[s] = to_limit(shape, walk->formula, farthest);
     }
 }
@@ -168,10 +162,6 @@ INLINE void start_lists(walk_shape shape, const veche_search *search, const vech
         walk->label[s] = ivec_load(labels);
         for (int64_t i = 0; k <= MOST_SORTED && i < k; i++)
             work->lists[s * k + i] = (neighbor){vec_load(limits), ivec_splat(VECHE_NO_ROW)};
-    }
-    for (int64_t i = 0; k > MOST_SORTED && i < batch->count * k; i++) {
-        batch->distances[i] = batch->limits[i / k];
-        batch->rows[i] = VECHE_NO_ROW;
     }
 }
 
@@ -244,8 +234,7 @@ static void find(const veche_search *search, veche_batch *batch, void *scratch) 
     workspace *work = scratch;
     const int64_t d = search->targets.matrix->cols, k = search->k;
     const bool narrow = search->batch == (int64_t)NARROW_STRIPS * LANES;
-    batch->distances = (double *)(work->queries + search->batch / LANES * d);
-    batch->rows = (int32_t *)(batch->distances + result_count(search));
+    lay_out(search, batch, work);
 
     if (!search->targets.tree.nodes && narrow)
         pass_tiles(NARROW_STRIPS, search, batch, work);
@@ -262,7 +251,11 @@ static void find(const veche_search *search, veche_batch *batch, void *scratch) 
 
     for (int64_t q = 0; q < batch->count; q++) {
         if (k > MOST_SORTED)
-            sort_heap(batch->distances + q * k, batch->rows + q * k, k);
+            thin_pool(&work->pools[q], k, 0, work->spare);
+        for (int64_t i = 0; k > MOST_SORTED && i < k; i++) {
+            batch->distances[q * k + i] = work->pools[q].all.distances[i];
+            batch->rows[q * k + i] = (int32_t)work->pools[q].all.rows[i];
+        }
         for (int64_t i = 0; k <= MOST_SORTED && i < k; i++) {
             const neighbor *found = &work->lists[q / LANES * k + i];
             batch->distances[q * k + i] = found->distance[q % LANES];

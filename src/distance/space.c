@@ -46,7 +46,8 @@ static bool check_rows(veche_call *call, const veche_space_request *request, vec
     const veche_metric *metric = request->metric;
     const int gaps = metric->kind >= VECHE_NAN_EUCLIDEAN ? VECHE_ALLOW_GAPS : 0;
     const int flags = gaps | (request->lenient ? VECHE_ALLOW_NO_ROWS : 0);
-    if (!veche_check_matrix(call, request->targets, request->targets_name, flags, &space->extent))
+    space->extent = (veche_extent){1, 1, false};
+    if (!request->trusted && !veche_check_matrix(call, request->targets, request->targets_name, flags, &space->extent))
         return false;
     space->queries = space->targets = *request->targets;
     if (metric->reference &&

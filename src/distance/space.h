@@ -22,6 +22,7 @@ typedef struct {
     /* For plain distance matrices, which may be empty and may hold NaN for rows that share no
      * column. Otherwise both are refused. A distance can always overflow to infinity. */
     bool lenient;
+    bool trusted; /* the targets are not looked at, but taken to be finite and of ordinary size */
 } veche_space_request;
 
 /* Checks the metric and the rows, and transforms the rows if the metric reduces to another. */

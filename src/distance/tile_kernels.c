@@ -8,26 +8,31 @@ INLINE void pack_short_rows(const real *restrict from, int64_t d, real *restrict
             strip[j * LANES + lane] = from[lane * d + j];
 }
 
-INLINE void pack_strip(const real *const sources[], int64_t d, real *strip) {
-    if (d < LANES) {
+/* Turns the first `count` of LANES columns from j on. All LANES of them are read. */
+INLINE void pack_square(const real *const sources[], int64_t j, int64_t count, real *strip) {
+    vec square[LANES];
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        square[lane] = vec_load(sources[lane] + j);
+    vec_transpose(square);
+    UNROLL
+    for (int64_t column = 0; column < LANES; column++)
+        if (column < count)
+            vec_store(strip + (j + column) * LANES, square[column]);
+}
+
+INLINE void pack_strip(const real *const sources[], int64_t d, bool may_overrun, real *strip) {
+    if (d >= LANES)
+        for (int64_t j = 0; j < d; j += LANES) /* the last square moves back to fit */
+            pack_square(sources, veche_min(j, d - LANES), LANES, strip);
+    else if (may_overrun)
+        pack_square(sources, 0, d, strip);
+    else
         for (int64_t j = 0; j < d; j++) {
             UNROLL
             for (int lane = 0; lane < LANES; lane++)
                 strip[j * LANES + lane] = sources[lane][j];
         }
-        return;
-    }
-    for (int64_t next = 0; next < d; next += LANES) {
-        const int64_t j = veche_min(next, d - LANES); /* the last square moves back to fit */
-        vec square[LANES];
-        UNROLL
-        for (int lane = 0; lane < LANES; lane++)
-            square[lane] = vec_load(sources[lane] + j);
-        vec_transpose(square);
-        UNROLL
-        for (int64_t column = 0; column < LANES; column++)
-            vec_store(strip + (j + column) * LANES, square[column]);
-    }
 }
 
 static void pack(const veche_matrix *x, const int64_t *rows, const veche_strips *strips,
@@ -52,7 +57,7 @@ static void pack(const veche_matrix *x, const int64_t *rows, const veche_strips 
                 const int64_t at = veche_min(i + lane, n - 1);
                 sources[lane] = from + (rows ? rows[at] : at) * d;
             }
-            pack_strip(sources, d, to + i * d);
+            pack_strip(sources, d, !rows && (i + LANES) * d + LANES <= n * d, to + i * d);
         }
     }
 }

@@ -37,7 +37,8 @@ typedef struct {
 } veche_unit_rule;
 
 typedef struct {
-    /* Writes rows begin <= i < end of `out`. Returns the first with no direction, or else `end`. */
+    /* Writes rows begin <= i < end of `out`. Returns the first with no direction, or else `end`.
+     * A row that is not finite has none. */
     int64_t (*normalize)(const veche_unit_rule *rule, const veche_matrix *x, int64_t begin,
                          int64_t end, void *out);
     void (*mark_nonzero)(const veche_matrix *x, void *out);

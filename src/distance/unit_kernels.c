@@ -49,6 +49,17 @@ static real scale_to_near_one(const real *values, const real *root_weights, int6
     return (real)ldexp(1, -ilogb(largest));
 }
 
+/* With fused multiply-add, one correction makes the product as exact as the slower quotient. */
+INLINE vec divide(vec values, real divisor, real inverse) {
+#ifdef FP_FAST_FMA
+    const vec rough = values * inverse;
+    return rough + (values - rough * divisor) * inverse;
+#else
+    (void)inverse;
+    return values / divisor;
+#endif
+}
+
 INLINE int64_t normalize_by(veche_unit_rule rule, const veche_matrix *x, int64_t begin, int64_t end,
                             real *out) {
     const real *values = x->data;
@@ -57,7 +68,7 @@ INLINE int64_t normalize_by(veche_unit_rule rule, const veche_matrix *x, int64_t
     for (int64_t top = begin; top < end; top += ROWS_ABREAST) {
         const int64_t count = veche_min(ROWS_ABREAST, end - top);
         row_view rows[ROWS_ABREAST];
-        real lengths[ROWS_ABREAST];
+        real lengths[ROWS_ABREAST], inverses[ROWS_ABREAST];
         for (int64_t r = 0; r < count; r++) {
             row_view row = {values + (top + r) * d, rule.root_weights, d, .scale = 1};
             if (rule.center)
@@ -68,19 +79,22 @@ INLINE int64_t normalize_by(veche_unit_rule rule, const veche_matrix *x, int64_t
                 if (rule.center)
                     center(&row, &rule);
                 squares = sum_of_squares(&row);
-                if (squares == 0)
+                if (!(squares > 0 && squares <= REAL_MAX))
                     return top + r;
             }
             rows[r] = row;
             lengths[r] = squares;
         }
-        for (int64_t r = 0; r < count; r += LANES)
-            vec_store(lengths + r, vec_sqrt(vec_load_up_to(lengths + r, count - r, 1)));
+        for (int64_t r = 0; r < count; r += LANES) {
+            const vec roots = vec_sqrt(vec_load_up_to(lengths + r, count - r, 1));
+            vec_store(lengths + r, roots);
+            vec_store(inverses + r, 1 / roots);
+        }
         for (int64_t r = 0; r < count; r++) {
             const row_view row = {values + (top + r) * d, rule.root_weights, d,
                                   rows[r].scale,          rows[r].origin,    rows[r].mean};
             for (int64_t j = 0; j < d; j += LANES)
-                vec_store_up_to(out + (top + r) * d + j, weighted(&row, j) / lengths[r], d - j);
+                vec_store_up_to(out + (top + r) * d + j, divide(weighted(&row, j), lengths[r], inverses[r]), d - j);
         }
     }
     return end;

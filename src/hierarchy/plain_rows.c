@@ -15,9 +15,9 @@ bool veche_make_rows_plain(veche_call *call, veche_space *space) {
     double *origin = veche_alloc(call, d, sizeof *origin);
     if (!origin)
         return false;
-    /* Products round less if a column is first moved toward zero, as far as no value grows. */
+    /* Products round less if a column is first moved toward zero. */
     for (int64_t j = 0; j < d; j++)
-        origin[j] = fmin(fmax(0, columns[j].least), columns[j].greatest);
+        origin[j] = veche_nearest_to_zero(columns[j]);
     for (int64_t i = 0; i < n; i++)
         for (int64_t j = 0; j < d; j++)
             rows[i * d + j] = (given[i * d + j] - origin[j]) * sqrt(weights[j]);

@@ -11,6 +11,11 @@ typedef struct {
     double deviation;       /* the root of the mean squared distance to the mean */
 } veche_column;
 
+/* The point of a column's range that is nearest to 0. No value grows if it is subtracted. */
+static inline double veche_nearest_to_zero(veche_column column) {
+    return column.least > 0 ? column.least : column.greatest < 0 ? column.greatest : 0;
+}
+
 /* One summary per column, in the call's memory; NULL on failure. `weights` has one per row, of
  * ordinary magnitude, or is NULL. A row of weight 0 is left out. */
 veche_column *veche_summarize_weighted_columns(veche_call *call, const veche_matrix *x,

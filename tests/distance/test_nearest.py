@@ -41,7 +41,7 @@ def test_powers_and_weights(p):
     assert_as_sorted_matrix(X, 6, metric="minkowski", p=p, w=[3, 0, 0.1, 1])
 
 
-@pytest.mark.parametrize("k", [1, 17, 192, 193, 499])
+@pytest.mark.parametrize("k", [1, 17, 32, 33, 64, 65, 192, 193, 499])
 @pytest.mark.parametrize(("d", "step"), [(1, 1), (2, 0.1), (5, 1), (12, 0.1)])
 def test_ties_go_to_the_lowest_row(d, step, k):
     X = np.random.default_rng(0).integers(6, size=(500, d)) * step

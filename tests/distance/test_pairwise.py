@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from support import assert_cancels, blobs, column, layouts, tied_tables
 from veche.distance import cdist, pdist
+from veche.distance._metric import KERNEL_NAMES
 
 WEIGHTED = [
     ("euclidean", {}),
@@ -292,3 +293,46 @@ def test_scipy_computes_a_large_matrix_in_batches(monkeypatch):
     X = np.random.default_rng(0).random((41, 4))
     assert_array_equal(pdist(X, "jensenshannon"), scipy.pdist(X, "jensenshannon"))
     assert_array_equal(cdist(X[:9], X, "jensenshannon"), scipy.cdist(X[:9], X, "jensenshannon"))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine", "correlation", "hamming"])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_one_query_finds_a_bad_value_in_any_part(metric, bad):
+    X = table(9001, 7)
+    X[8000, 6] = bad
+    with pytest.raises(ValueError, match="XB has .* at row 8000, column 6"):
+        cdist(X[:1], X, metric)
+    with pytest.raises(ValueError, match="XA has .* at row 8000, column 6"):
+        cdist(X, X[:1], metric)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "unit"), [("f8", 1e200), ("f8", 1e-200), ("f4", 1e25), ("f4", 1e-25)]
+)
+def test_one_query_is_exact_beside_one_extreme_row(dtype, unit):
+    X = table(9001, 7).astype(dtype)
+    X[8000] = np.array([3, 4, 0, 0, 0, 0, 0]) * unit
+    assert_allclose(cdist(np.zeros((1, 7), dtype), X)[0, 8000], 5 * unit, rtol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_rows_of_every_short_width_are_packed(dtype):
+    for d in range(1, 19):
+        X = table(83, d).astype(dtype)
+        assert_allclose(cdist(X[:2], X), scipy.cdist(X[:2], X), rtol=1e-5)
+        assert_array_equal(cdist(X, X[:1]), cdist(X[:1], X).T)
+
+
+@pytest.mark.parametrize("metric", [m for m in KERNEL_NAMES if m != "mahalanobis"])
+def test_a_few_long_rows_agree_with_many(metric):
+    X = table(12, 4099).round(1)
+    keywords = {"V": X.var(axis=0) + 1} if metric == "seuclidean" else {"w": abs(X[0])}
+    for given in keywords, {}:
+        whole = cdist(X, X, metric, **given)
+        assert_allclose(cdist(X[:3], X, metric, **given), whole[:3], rtol=1e-12)
+    assert_array_equal(pdist(X[:5], metric), scipy.squareform(cdist(X[:5], X[:5], metric)))
+
+
+def test_unit_rows_along_an_axis_are_exact():
+    lengths = np.arange(1.0, 200)[:, None]
+    assert_array_equal(cdist(lengths * [1, 0], [[7, 0], [0, 49]], "cosine"), [[0, 1]] * 199)

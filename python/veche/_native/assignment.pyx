@@ -1,5 +1,8 @@
 """A small problem takes less time than a Python call, so the public function is compiled."""
 
+from cpython.buffer cimport (
+    PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_IsContiguous, PyBuffer_Release, PyObject_GetBuffer
+)
 from libc.stdint cimport int64_t
 
 from veche._native.core cimport Call, start, veche_context, veche_status
@@ -22,36 +25,38 @@ cdef extern from "veche/assignment.h" nogil:
     )
 
 
-cdef extern from *:
-    """
-    /* The start of every NumPy array, which its binary interface fixes. Asking an array for its
-     * buffer would cost more than solving a small problem. */
-    typedef struct {
-        PyObject_HEAD
-        void *data;
-        int ndim;
-        Py_ssize_t *shape, *strides;
-        PyObject *base, *dtype;
-        int flags;
-    } array_head;
-    enum { CONTIGUOUS_AND_ALIGNED = 0x101 };
-    """
-    ctypedef struct array_head:
-        void *data
-        int ndim
-        Py_ssize_t *shape
-        void *dtype
-        int flags
-
-    int CONTIGUOUS_AND_ALIGNED
-
-
 cdef object ndarray = np.ndarray, empty = np.empty
 cdef object float64 = FLOAT64, int64 = np.dtype(np.int64)
 
 
-cdef inline array_head *head(object array):
-    return <array_head *><void *>array
+cdef bint view_costs(cost, veche_costs *costs, int *ndim) except -1:
+    """False unless this is a contiguous, aligned array of float64 or int64."""
+    cdef Py_buffer view
+    if type(cost) is not ndarray:
+        return False
+    dtype = cost.dtype
+    if dtype is not float64 and dtype is not int64:
+        return False
+    PyObject_GetBuffer(cost, &view, PyBUF_STRIDES)
+    cdef bint fits = PyBuffer_IsContiguous(&view, b"C") and <size_t>view.buf % 8 == 0
+    ndim[0] = view.ndim
+    if 2 <= view.ndim <= 3:
+        costs[0] = veche_costs(
+            view.buf,
+            view.shape[0] if view.ndim == 3 else 1,
+            view.shape[view.ndim - 2],
+            view.shape[view.ndim - 1],
+            dtype is int64,
+        )
+    PyBuffer_Release(&view)
+    return fits
+
+
+cdef int64_t *memory_of(array) except? NULL:
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
+    PyBuffer_Release(&view)
+    return <int64_t *>view.buf
 
 
 cdef object lowered_integers(cells):
@@ -65,14 +70,16 @@ cdef object lowered_integers(cells):
 
 cdef object as_costs(values):
     """Return contiguous int64 for integers, and otherwise float64."""
+    if type(values) is ndarray and values.dtype.char in "fdbhil":  # no range to lose
+        return values.astype(float64 if values.dtype.kind == "f" else int64, "C")
     cost = as_array(values, "cost_matrix")
     if cost.dtype.kind == "O" or (not isinstance(values, ndarray) and may_be_rounded(cost)):
         cost = lowered_integers(as_cells(values))
     if cost.dtype.kind not in "iu" or (hasattr(values, "filled") and values.mask.any()):
-        return as_reals(values, "cost_matrix", float64)
+        return as_reals(values, "cost_matrix", float64).view(float64)
     if cost.dtype.kind == "u" and cost.dtype.itemsize == 8:
         cost = cost ^ np.uint64(1 << 63)  # lowers every cost alike, into the range of int64
-    return np.require(cost, int64, "CA")
+    return np.require(cost, int64, "CA").view(int64)
 
 
 def linear_sum_assignment(cost_matrix, bint maximize=False, *, n_threads=None, progress=None):
@@ -107,31 +114,21 @@ def linear_sum_assignment(cost_matrix, bint maximize=False, *, n_threads=None, p
     """
     cdef Call call = start(n_threads, progress)
     cdef veche_costs costs
+    cdef int ndim = 0
     cost = cost_matrix
-    if (
-        type(cost) is ndarray
-        and head(cost).flags & CONTIGUOUS_AND_ALIGNED == CONTIGUOUS_AND_ALIGNED
-        and (head(cost).dtype == <void *>float64 or head(cost).dtype == <void *>int64)
-    ):
-        costs.is_integer = head(cost).dtype == <void *>int64
-    else:
+    if not view_costs(cost, &costs, &ndim):
         cost = as_costs(cost)
-        costs.is_integer = cost.dtype.kind == "i"
-    cdef int ndim = head(cost).ndim
+        view_costs(cost, &costs, &ndim)
     if not 2 <= ndim <= 3:
         raise ValueError(
             f"cost_matrix must be a matrix (2-D) or a batch of them (3-D), not {ndim}-D"
         )
-    costs.data = head(cost).data
-    costs.n_problems = head(cost).shape[0] if ndim == 3 else 1
-    costs.rows = head(cost).shape[ndim - 2]
-    costs.cols = head(cost).shape[ndim - 1]
 
     cdef object shape = min(costs.rows, costs.cols)
     rows = empty((costs.n_problems, shape) if ndim == 3 else shape, int64)
     cols = empty((costs.n_problems, shape) if ndim == 3 else shape, int64)
-    cdef int64_t *c_rows = <int64_t *>head(rows).data
-    cdef int64_t *c_cols = <int64_t *>head(cols).data
+    cdef int64_t *c_rows = memory_of(rows)
+    cdef int64_t *c_cols = memory_of(cols)
     if costs.n_problems * costs.rows * costs.cols < 1000:  # not worth releasing the GIL
         status = veche_linear_sum_assignment(&call.context, &costs, maximize, c_rows, c_cols)
     else:

@@ -28,17 +28,17 @@ class MixedCoder:
         self.columns = frame.columns
         self.by_name = hasattr(table, "columns") and frame.columns.is_unique
         self.categorical: Booleans = self._chosen(() if categorical is None else categorical)
-        self.levels: dict[int, pd.Index[Any]] = {}
+        self.levels: dict[int, dict[Any, int]] = {}
         for position, dtype in enumerate(frame.dtypes):
             if is_plain(dtype) and not self.categorical[position]:
                 continue
             column = frame.iloc[:, position]
             ordered = column.dtype == "category" and column.cat.ordered
             if ordered and not self.categorical[position]:
-                self.levels[position] = column.cat.categories
+                self.levels[position] = _numbered(column.cat.categories)
             elif self.categorical[position] or not _is_graded(column):
                 self.categorical[position] = True
-                self.levels[position] = column.astype("category").cat.categories
+                self.levels[position] = _numbered(column.array.factorize()[1])
 
     def encode(self, table: Any, name: str) -> Floats:
         """Return the table as numbers, with NaN for gaps. An unseen level matches no known one."""
@@ -61,16 +61,15 @@ class MixedCoder:
         return coded
 
     def _encode_column(self, position: int, column: pd.Series[Any]) -> Any:
-        gaps = column.isna().to_numpy()
         if position in self.levels:
-            levels: Any = self.levels[position].astype(object)
-            codes = levels.get_indexer(column.astype(object))
-            unseen = (codes < 0) & ~gaps
-            if unseen.any() and not self.categorical[position]:
-                raise ValueError(f"{column[unseen].iloc[0]!r} is not one of its ordered levels")
-            return np.where(gaps, np.nan, codes)
+            places, distinct = column.array.factorize()  # a gap has the place -1
+            found = distinct.tolist()
+            codes = [self.levels[position].get(level, -1) for level in found]
+            if -1 in codes and not self.categorical[position]:
+                raise ValueError(f"{found[codes.index(-1)]!r} is not one of its ordered levels")
+            return np.array([*codes, np.nan])[places]
         if column.dtype.kind in "mM":
-            return np.where(gaps, np.nan, column.dt.as_unit("us").array.view("int64"))
+            return np.where(column.isna(), np.nan, column.dt.as_unit("us").array.view("int64"))
         return column.to_numpy(np.float64, na_value=np.nan)
 
     def _chosen(self, categorical: Iterable[Any]) -> Booleans:
@@ -93,6 +92,10 @@ class MixedCoder:
 def is_plain(dtype: Any) -> bool:
     """Tell whether values of this type are numbers that need no coding."""
     return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+
+
+def _numbered(levels: Any) -> dict[Any, int]:
+    return {level: code for code, level in enumerate(levels.tolist())}
 
 
 def _as_frame(table: Any, name: str) -> pd.DataFrame:
