@@ -128,8 +128,7 @@ static veche_path augment_by_lists(solver *s, int64_t row) {
             const int64_t col = next.id, holder = m->row_of_col[col];
             m->settled[n_settled++] = (veche_settled){col, m->price[col], next.distance};
             m->distance[col] = -INFINITY;
-            s->offset[holder] =
-                next.distance - (veche_cost(m, holder, col) - m->price[col]);
+            s->offset[holder] = next.distance - (veche_cost(m, holder, col) - m->price[col]);
             follow_list(s, holder);
         }
     }

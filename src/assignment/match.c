@@ -152,8 +152,8 @@ static veche_match_outcome solve(veche_call *call, veche_matching *m) {
     return VECHE_MATCHED;
 }
 
-static veche_match_outcome match(veche_call *call, veche_costs costs, bool maximize, void *workspace,
-                                 int64_t *col_of_row) {
+static veche_match_outcome match(veche_call *call, veche_costs costs, bool maximize,
+                                 void *workspace, int64_t *col_of_row) {
     veche_matching m = lay_out(call, costs.data, costs.rows, costs.cols, workspace);
     m.is_integer = costs.is_integer;
     m.factor = maximize ? -1 : 1;

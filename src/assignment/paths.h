@@ -16,7 +16,7 @@ typedef struct {
  * cost, so the assignment is optimal once it is complete. */
 typedef struct {
     const void *cost;
-    bool is_integer; /* int64_t, and otherwise double */
+    bool is_integer;                  /* int64_t, and otherwise double */
     int64_t rows, cols;               /* rows <= cols */
     double factor;                    /* a power of two; negative to maximize */
     double *price;                    /* minus infinity in the padding */

@@ -235,5 +235,5 @@ static int64_t find_shortcuts(const veche_matching *matching, int64_t row, doubl
     return count;
 }
 
-const veche_paths_kernels VECHE_KERNEL_TABLE(paths) = {survey,    take_ties,
-                                                       augment, shortlist, find_shortcuts};
+const veche_paths_kernels VECHE_KERNEL_TABLE(paths) = {survey, take_ties, augment, shortlist,
+                                                       find_shortcuts};

@@ -42,8 +42,8 @@ static bool to_clusters(veche_call *call, const veche_matrix *queries, veche_clu
         for (int64_t j = 0; j < d; j++)
             shifted[i * d + j] = veche_at(queries, i, j) - moments.origin[j] * unit;
     if (!veche_store_distances(call, &(veche_formula){.fold = VECHE_FOLD_SQUARES},
-                         &(veche_matrix){shifted, m, d, VECHE_FLOAT64},
-                         &(veche_matrix){moments.means, k, d, VECHE_FLOAT64}, false, out))
+                               &(veche_matrix){shifted, m, d, VECHE_FLOAT64},
+                               &(veche_matrix){moments.means, k, d, VECHE_FLOAT64}, false, out))
         return false;
     for (int64_t i = 0; i < m; i++)
         for (int64_t c = 0; c < k; c++)

@@ -81,6 +81,8 @@ typedef struct {
     /* One distance, with the columns in the lanes. Its last bits can differ from a tile's. The
      * formula must not be extreme. */
     double (*along_rows)(const veche_formula *formula, const void *x, const void *y, int64_t d);
+    /* Whether these sums, or their roots, rule out NaN, overflow and underflow in their terms. */
+    bool (*are_ordinary)(const void *distances, int64_t count);
 } veche_tile_kernels;
 
 VECHE_DECLARE_KERNELS(tile)

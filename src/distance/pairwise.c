@@ -59,20 +59,16 @@ static void store_slabs(const parts_job *job, const veche_space *part, veche_chu
     }
 }
 
-/* Whether the part's distances leave no room for NaN, overflow or underflow in its rows. */
-static bool are_ordinary(const parts_job *job, veche_chunk chunk) {
-    const veche_matrix out = {job->out, job->request.queries->rows, job->request.targets->rows,
-                              job->request.targets->dtype};
-    const double least = out.dtype == VECHE_FLOAT32 ? 1e-15 : 1e-140, most = 1 / least;
-    double n_doubtful = 0;
-    for (int64_t i = 0; i < out.rows; i++) {
-#pragma omp simd reduction(+ : n_doubtful)
-        for (int64_t j = chunk.begin; j < chunk.end; j++) {
-            const double distance = veche_at(&out, i, j);
-            n_doubtful += (distance > least) & (distance < most) ? 0 : 1.0;
-        }
+static bool is_part_ordinary(const parts_job *job, veche_chunk chunk) {
+    const veche_matrix *targets = job->request.targets;
+    for (int64_t i = 0; i < job->request.queries->rows; i++) {
+        const size_t first = (size_t)(i * targets->rows + chunk.begin);
+        if (!veche_tile_kernels_for(targets->dtype)
+                 ->are_ordinary(job->out + first * veche_dtype_size(targets->dtype),
+                                chunk.end - chunk.begin))
+            return false;
     }
-    return n_doubtful == 0;
+    return true;
 }
 
 static void store_part(void *argument, veche_chunk chunk) {
@@ -90,7 +86,9 @@ static void store_part(void *argument, veche_chunk chunk) {
     veche_space part;
     if (veche_make_space(&own, request, &part))
         store_slabs(job, &part, chunk);
-    if (own.status == VECHE_OK && request.trusted && part.formula.cap == 0 && !are_ordinary(job, chunk)) {
+    /* Unit rows, whose formula has a cap, have been looked at by now. */
+    if (own.status == VECHE_OK && request.trusted && part.formula.cap == 0 &&
+        !is_part_ordinary(job, chunk)) {
         request.trusted = false;
         if (veche_make_space(&own, request, &part) && part.formula.extreme)
             store_slabs(job, &part, chunk);
@@ -106,10 +104,9 @@ static bool store_by_parts(veche_call *call, parts_job *job) {
     job->slab_rows = veche_round_up(SLAB_BYTES / row_bytes + 1, 4 * lanes);
     const double row_ns =
         (0.5 + 0.025 * (double)row_bytes) * (1 + 0.25 * (double)job->request.queries->rows);
-    const veche_loop loop = {targets->rows,
-                             veche_round_up(PART_BYTES / row_bytes + 1, job->slab_rows), row_ns,
-                             veche_min(job->slab_rows, veche_round_up(targets->rows, lanes)) *
-                                 row_bytes};
+    const veche_loop loop = {
+        targets->rows, veche_round_up(PART_BYTES / row_bytes + 1, job->slab_rows), row_ns,
+        veche_min(job->slab_rows, veche_round_up(targets->rows, lanes)) * row_bytes};
     return veche_parallel(call, loop, store_part, job) && !job->refused;
 }
 
@@ -141,10 +138,12 @@ static bool store_in_one_pass(veche_call *call, veche_space_request request, voi
         are_few_and_long(request.queries, request.targets))
         return false;
     if (request.targets->rows == 1) /* a column of distances lies in memory as a row does */
-        request = (veche_space_request){request.queries, "XA", request.targets, "XB",
-                                        request.metric, .lenient = true};
-    /* A bad value shows in these sums, which are fewer to look at, or when its row is made a unit. */
-    const bool telling = kind <= VECHE_CITYBLOCK || kind == VECHE_COSINE || kind == VECHE_CORRELATION;
+        request = (veche_space_request){request.queries, "XA",           request.targets, "XB",
+                                        request.metric,  .lenient = true};
+    /* A bad value shows in these sums, which are fewer to look at, or when its row is made a unit.
+     */
+    const bool telling =
+        kind <= VECHE_CITYBLOCK || kind == VECHE_COSINE || kind == VECHE_CORRELATION;
     request.trusted = telling && !(request.metric && request.metric->weights) &&
                       2 * request.queries->rows < request.targets->cols;
     return request.queries->rows > 0 && request.queries->rows < FEW_QUERIES &&

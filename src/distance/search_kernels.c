@@ -139,9 +139,10 @@ INLINE void offer_block(walk_shape shape, const veche_search *search, const vech
                 choose(walk->label[s] != labels[t], (neighbor){distance, ivec_splat(rows[t])},
                        (neighbor){vec_splat(INFINITY), ivec_splat(VECHE_NO_ROW)});
         }
-        const vec farthest = k <= MOST_SORTED
-                                 ? offer_to_lists(work->lists + s * k, k, found, n_picked)
-                                 : offer_to_pools(work, (int64_t)s * LANES, batch->count, k, found, n_picked);
+        const vec farthest =
+            k <= MOST_SORTED
+                ? offer_to_lists(work->lists + s * k, k, found, n_picked)
+                : offer_to_pools(work, (int64_t)s * LANES, batch->count, k, found, n_picked);
         walk->limit[s] = to_limit(shape, walk->formula, farthest);
     }
 }

@@ -47,7 +47,8 @@ static bool check_rows(veche_call *call, const veche_space_request *request, vec
     const int gaps = metric->kind >= VECHE_NAN_EUCLIDEAN ? VECHE_ALLOW_GAPS : 0;
     const int flags = gaps | (request->lenient ? VECHE_ALLOW_NO_ROWS : 0);
     space->extent = (veche_extent){1, 1, false};
-    if (!request->trusted && !veche_check_matrix(call, request->targets, request->targets_name, flags, &space->extent))
+    if (!request->trusted &&
+        !veche_check_matrix(call, request->targets, request->targets_name, flags, &space->extent))
         return false;
     space->queries = space->targets = *request->targets;
     if (metric->reference &&
@@ -293,5 +294,6 @@ bool veche_make_space(veche_call *call, veche_space_request request, veche_space
     if (!fit_formula(call, &request, space))
         return false;
     space->formula.extreme = veche_is_extreme(space);
-    return request.lenient || !space->extent.has_gaps || check_overlap(call, request.metric->weights, space);
+    return request.lenient || !space->extent.has_gaps ||
+           check_overlap(call, request.metric->weights, space);
 }

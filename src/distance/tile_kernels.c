@@ -244,11 +244,22 @@ INLINE void fill_weighted_or_not(veche_fold fold, const veche_formula *formula,
         fill_as(fold, false, formula, queries, targets, block);
 }
 
+/* In a function of its own, since compilers allot registers poorly in one as large as `fill`. */
+static __attribute__((noinline)) void fill_squares(const veche_formula *formula,
+                                                   const veche_matrix *queries,
+                                                   const veche_strips *targets,
+                                                   const veche_block *block) {
+    fill_as(VECHE_FOLD_SQUARES, false, formula, queries, targets, block);
+}
+
 static void fill(const veche_formula *formula, const veche_matrix *queries,
                  const veche_strips *targets, const veche_block *block) {
     switch (formula->fold) {
     case VECHE_FOLD_SQUARES:
-        fill_weighted_or_not(VECHE_FOLD_SQUARES, formula, queries, targets, block);
+        if (formula->weights)
+            fill_as(VECHE_FOLD_SQUARES, true, formula, queries, targets, block);
+        else
+            fill_squares(formula, queries, targets, block);
         break;
     case VECHE_FOLD_ABSOLUTE:
         fill_weighted_or_not(VECHE_FOLD_ABSOLUTE, formula, queries, targets, block);
@@ -304,4 +315,14 @@ static double along_rows(const veche_formula *shared_formula, const void *x, con
     return finish(shape.fold, &formula, cell, x, y, d)[0];
 }
 
-const veche_tile_kernels VECHE_KERNEL_TABLE(tile) = {LANES, pack, fill, along_rows};
+static bool are_ordinary(const void *distances, int64_t count) {
+    const real least = BY_TYPE(1e-140, 1e-15F);
+    ivec ordinary = ivec_splat(-1);
+    for (int64_t i = 0; i < count; i += LANES) {
+        const vec values = vec_load_up_to((const real *)distances + i, count - i, 1);
+        ordinary &= (values > least) & (values < 1 / least);
+    }
+    return mask_bits(~ordinary) == 0;
+}
+
+const veche_tile_kernels VECHE_KERNEL_TABLE(tile) = {LANES, pack, fill, along_rows, are_ordinary};

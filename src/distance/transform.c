@@ -43,7 +43,7 @@ static bool make_unit(veche_call *call, void *rule, const char *name, veche_matr
         return veche_invalid(call, "row %" PRId64 " of %s is %s; drop it or use another metric",
                              flat, name,
                              job.rule->center ? "constant, so it has no correlation distance"
-                                          : "all zeros, so it has no cosine distance");
+                                              : "all zeros, so it has no cosine distance");
     x->data = to;
     return true;
 }

@@ -94,7 +94,8 @@ INLINE int64_t normalize_by(veche_unit_rule rule, const veche_matrix *x, int64_t
             const row_view row = {values + (top + r) * d, rule.root_weights, d,
                                   rows[r].scale,          rows[r].origin,    rows[r].mean};
             for (int64_t j = 0; j < d; j += LANES)
-                vec_store_up_to(out + (top + r) * d + j, divide(weighted(&row, j), lengths[r], inverses[r]), d - j);
+                vec_store_up_to(out + (top + r) * d + j,
+                                divide(weighted(&row, j), lengths[r], inverses[r]), d - j);
         }
     }
     return end;

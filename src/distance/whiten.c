@@ -110,5 +110,6 @@ bool veche_whiten(veche_call *call, const double *inverse_covariance, const vech
                              : estimate_map(call, reference, columns, factor, map)))
         return false;
     space->extent = (veche_extent){.smallest = INFINITY};
-    return veche_transform_space(call, apply_map, &(whitening){map, columns, &space->extent}, space);
+    return veche_transform_space(call, apply_map, &(whitening){map, columns, &space->extent},
+                                 space);
 }

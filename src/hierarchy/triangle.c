@@ -66,7 +66,8 @@ bool veche_copy_triangle(veche_call *call, const veche_source *source, veche_tri
     double *cells = veche_alloc(call, veche_pair_count(n), sizeof *cells);
     if (source->form == VECHE_OBJECT_ROWS) {
         const veche_space *space = &source->space;
-        return veche_store_distances(call, &space->formula, &space->targets, &space->targets, true, cells) &&
+        return veche_store_distances(call, &space->formula, &space->targets, &space->targets, true,
+                                     cells) &&
                adopt_triangle(call, cells, n, triangle);
     }
     const veche_source layout = {n, VECHE_OBJECT_CONDENSED, .largest = source->largest};

@@ -107,7 +107,8 @@ veche_column *veche_summarize_weighted_columns(veche_call *call, const veche_mat
     const int64_t grain = veche_max(veche_ceil_div(job.lines.count, MOST_CHUNKS), LEAST_GRAIN);
     job.length = veche_round_up(job.lines.width, VECHE_LINE_PADDING);
     const veche_loop loop = {job.lines.count, grain, 0.15 * (double)job.length, 0};
-    job.tallies = veche_alloc(call, veche_chunk_count(loop) * N_TALLIES * job.length, sizeof(double));
+    job.tallies =
+        veche_alloc(call, veche_chunk_count(loop) * N_TALLIES * job.length, sizeof(double));
     for (int64_t j = 0; j < x->cols; j++) {
         job.lines.origins[j] = isnan(veche_at(x, 0, j)) ? 0 : veche_at(x, 0, j);
         job.lines.units[j] = 1;

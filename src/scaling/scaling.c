@@ -75,8 +75,7 @@ static bool fit(veche_call *call, const veche_matrix *x, veche_scaling method, d
 veche_status veche_scaling_fit(veche_context *context, const veche_matrix *x, veche_scaling method,
                                double *offsets, double *scales) {
     veche_call call = veche_begin(context);
-    if (veche_check_shape(&call, x, "X", 0) &&
-        veche_check_pointer(&call, offsets, "offsets") &&
+    if (veche_check_shape(&call, x, "X", 0) && veche_check_pointer(&call, offsets, "offsets") &&
         veche_check_pointer(&call, scales, "scales"))
         fit(&call, x, method, offsets, scales);
     return veche_end(&call);

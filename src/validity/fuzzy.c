@@ -83,7 +83,8 @@ static bool measure_centers(veche_call *call, const veche_rows *rows, const vech
         }
         for (int64_t j = 0; j < centers->cols; j++) {
             const double gap = veche_at(centers, k, j) - columns[j].mean * rows->scale;
-            gaps->from_middle += columns[j].least <= columns[j].greatest ? gap * gap / (double)c : 0;
+            gaps->from_middle +=
+                columns[j].least <= columns[j].greatest ? gap * gap / (double)c : 0;
         }
     }
     return true;

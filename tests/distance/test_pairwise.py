@@ -300,9 +300,9 @@ def test_scipy_computes_a_large_matrix_in_batches(monkeypatch):
 def test_one_query_finds_a_bad_value_in_any_part(metric, bad):
     X = table(9001, 7)
     X[8000, 6] = bad
-    with pytest.raises(ValueError, match="XB has .* at row 8000, column 6"):
+    with pytest.raises(ValueError, match=r"XB has .* at row 8000, column 6"):
         cdist(X[:1], X, metric)
-    with pytest.raises(ValueError, match="XA has .* at row 8000, column 6"):
+    with pytest.raises(ValueError, match=r"XA has .* at row 8000, column 6"):
         cdist(X, X[:1], metric)
 
 
@@ -327,9 +327,9 @@ def test_rows_of_every_short_width_are_packed(dtype):
 def test_a_few_long_rows_agree_with_many(metric):
     X = table(12, 4099).round(1)
     keywords = {"V": X.var(axis=0) + 1} if metric == "seuclidean" else {"w": abs(X[0])}
-    for given in keywords, {}:
-        whole = cdist(X, X, metric, **given)
-        assert_allclose(cdist(X[:3], X, metric, **given), whole[:3], rtol=1e-12)
+    for passed in keywords, {}:
+        whole = cdist(X, X, metric, **passed)
+        assert_allclose(cdist(X[:3], X, metric, **passed), whole[:3], rtol=1e-12)
     assert_array_equal(pdist(X[:5], metric), scipy.squareform(cdist(X[:5], X[:5], metric)))
 
 

@@ -96,7 +96,11 @@ def nearest_case(k: int, n_rows: int) -> Case:
         "scikit-learn": by_scikit_learn,
     }
     return Case(
-        f"nearest, k = {k}", n_rows, lambda X: distance.nearest(X, min(k, len(X)), X)[0], peers, rows
+        f"nearest, k = {k}",
+        n_rows,
+        lambda X: distance.nearest(X, min(k, len(X)), X)[0],
+        peers,
+        rows,
     )
 
 
@@ -161,7 +165,10 @@ def cases() -> Iterator[Case]:
         lambda s: distance.to_clusters(s.X, s.X, s.labels),
         {"numpy": to_clusters_by_numpy},
     )
-    for method, n_rows, peer in ("centroid", 20_000, centroids_by_numpy), ("average", 300, averages_by_numpy):
+    for method, n_rows, peer in (
+        ("centroid", 20_000, centroids_by_numpy),
+        ("average", 300, averages_by_numpy),
+    ):
         yield Case(
             f"between_clusters {method}",
             n_rows,

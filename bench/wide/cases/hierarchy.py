@@ -75,7 +75,11 @@ def cases() -> Iterator[Case]:
         "agglomerative",
         400,
         lambda s: cluster.agglomerative(s.X, s.k).labels,
-        {"fastcluster": lambda s: scipy.fcluster(by_fastcluster("linkage_vector", "ward", s.X), s.k, "maxclust")},
+        {
+            "fastcluster": lambda s: scipy.fcluster(
+                by_fastcluster("linkage_vector", "ward", s.X), s.k, "maxclust"
+            )
+        },
         digest=count,
         agree=close(0.5),
     )
