@@ -4,7 +4,6 @@ import io
 import json
 import os
 import zipfile
-import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,20 +17,7 @@ LARGEST_MODEL = 500_000_000  # bytes, unpacked
 
 _DOCUMENT = "model.json"
 _ARRAY = "$array"
-_DAMAGE = (
-    ArithmeticError,
-    AttributeError,
-    EOFError,
-    LookupError,
-    MemoryError,
-    OSError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+_PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile unpacks the others without a bound
 
 Model = TypeVar("Model")
 
@@ -78,26 +64,31 @@ def read(path: str | os.PathLike[str], builders: Mapping[str, Callable[[Any], Mo
                 return _build(archive, builders)
         except _RefusedError as refusal:
             raise ValueError(f"{path} {refusal}") from None
-        except _DAMAGE as error:
+        except Exception as error:  # damage draws a dozen kinds from zipfile, json and NumPy
             raise ValueError(f"{path} is damaged, or is not a Veche model ({error})") from None
 
 
 def _build(archive: zipfile.ZipFile, builders: Mapping[str, Callable[[Any], Model]]) -> Model:
     if sum(entry.file_size for entry in archive.infolist()) > LARGEST_MODEL:
         raise _RefusedError(f"unpacks to over the limit of {LARGEST_MODEL // 10**6} MB")
-    text = archive.read(_DOCUMENT)
+    unread = {e.filename: e for e in archive.infolist() if e.compress_type in _PACKINGS}
+
+    def take(name: str) -> bytes:
+        """Read an entry once, and only as far as its stated size, which bounds the memory."""
+        entry = unread.pop(name)
+        with archive.open(entry) as stream:
+            return stream.read(entry.file_size)
+
+    text = take(_DOCUMENT)
     header = json.loads(text)
     if header["format"] != "veche" or header["version"] < 1:
         raise ValueError("its format is unknown")
     if header["version"] > FORMAT_VERSION or header["kind"] not in builders:
         raise _RefusedError("was saved by a newer Veche; upgrade to open it")
 
-    unread = set(archive.namelist())  # each array is read once, which bounds the memory
-
     def restore(value: dict[str, Any]) -> Any:
         if _ARRAY not in value:
             return value
-        unread.remove(value[_ARRAY])
-        return np.lib.format.read_array(io.BytesIO(archive.read(value[_ARRAY])), allow_pickle=False)
+        return np.lib.format.read_array(io.BytesIO(take(value[_ARRAY])), allow_pickle=False)
 
     return builders[header["kind"]](json.loads(text, object_hook=restore)["content"])

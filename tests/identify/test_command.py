@@ -79,7 +79,10 @@ def test_predict_takes_a_model_saved_from_python(veche):
     ("arguments", "message"),
     [
         (["--target", "flw"], "did you mean 'flow'"),
-        (["--target", "shift"], "line 2, column 'shift'"),
+        (
+            ["--target", "shift"],
+            "'shift' holds no numbers; to predict classes, use veche recognize",
+        ),
         (["--target", "flow", "--ignore", "flow"], "cannot be ignored"),
         (["--target", "flow", "--ignore", "valve", "<b>speed"], "no numeric column"),
         (["--target", "flow", "--degree", 50], "over the limit"),

@@ -1,8 +1,11 @@
 """Files as people save them must read as the clean file does, or be refused with the cause."""
 
+import bz2
 import csv
+import gzip
 import hashlib
 import io
+import lzma
 import subprocess
 import sys
 from datetime import date
@@ -15,7 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import veche
-from veche.table import Schema, _files, load, write_csv
+from veche.table import Schema, load, write_csv
 
 NAMES = ["city", "joined", "income", "score"]
 ROWS = [
@@ -63,6 +66,7 @@ VARIANTS = {
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": text("\t").encode("utf-16"),
     "cp1252": CLEAN.encode("cp1252"),
+    **{packer.__name__: packer.compress(CLEAN.encode()) for packer in (gzip, bz2, lzma)},
     "bars": text("|"),
     "all quoted": text(quoting=csv.QUOTE_ALL),
     "padded": CLEAN.replace(",", ", "),
@@ -183,8 +187,6 @@ def test_options_override_guesses(save):
         ("a,b\n1,2\n3,4,5\n6,7\n8,9\n", {}, "line 3 has 3 cells"),
         ('a,b\n1,x\n2,"y\n3,z\n4,w\n', {}, "line 3 has a quote"),
         ('a,b\n1,"x\n2,y\n3,"z"\n', {"separator": ","}, "line 2 has a quote"),
-        (lambda: "a,b\n1," + "x" * 200_000, {}, "131,072 characters"),
-        (lambda: "1," * 100_001, {}, "100,000 columns"),
         (bytes(range(256)), {}, "not text"),
         ('[{"a": 1}]', {}, "JSON"),
         (b"PK\x03\x04 broken", {}, "cannot be read as a workbook"),
@@ -198,13 +200,7 @@ def test_options_override_guesses(save):
 )
 def test_refusal_names_the_cause(save, content, options, message):
     with pytest.raises(ValueError, match=message):
-        load(save(content() if callable(content) else content), **options)
-
-
-def test_file_size_limit(save, monkeypatch):
-    monkeypatch.setattr(_files, "MAX_BYTES", 10)
-    with pytest.raises(ValueError, match="larger than the limit"):
-        load(save(CLEAN))
+        load(save(content), **options)
 
 
 def test_a_stray_word_is_kept_with_a_warning(save):
@@ -237,10 +233,6 @@ def test_workbook(tmp_path):
     assert load(path, sheet="more").frame.shape == load(path, sheet=2).frame.shape == (1, 2)
     with pytest.raises(ValueError, match=r"no sheet 'Sums'.*'Data'"):
         load(path, sheet="Sums")
-    sheet["XFD1048576"] = "stray"
-    book.save(path)
-    with pytest.raises(ValueError, match="far-off cells"):
-        load(path)
 
 
 def test_parquet(tmp_path):
@@ -312,3 +304,10 @@ def test_real_files(public_data, name, shape, n_numeric, n_categorical, n_gaps, 
     assert (len(schema.numeric), len(schema.categorical)) == (n_numeric, n_categorical)
     assert table.frame.isna().sum().sum() == n_gaps
     assert table.frame[column][row] == value
+
+
+def test_a_binary_file_is_refused_and_nothing_is_logged(save, capsys, monkeypatch):
+    monkeypatch.setattr("logging.root.handlers", [])
+    with pytest.raises(ValueError, match="not text"):
+        load(save(np.random.default_rng(0).bytes(999)))
+    assert capsys.readouterr().err == ""

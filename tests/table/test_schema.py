@@ -243,3 +243,13 @@ def test_a_single_row():
         assert schema.encode(given).numbers.tolist() == [[3, 7]]
     with pytest.raises(ValueError, match=r"single row as \[row\]"):
         schema.encode(row)
+
+
+@pytest.mark.parametrize("kind", ["numeric", "categorical"])
+def test_flags_may_come_as_digits_or_as_words(save, kind):
+    spellings = [0, 1], [False, True], ["FALSE", "true"]
+    for fitted in spellings[: 2 if kind == "numeric" else 3]:
+        schema = Schema.fit({"flag": fitted * 3}, types={"flag": kind})
+        for new in spellings:
+            for table in {"flag": new}, save("flag\n{}\n{}\n".format(*new)):
+                assert np.hstack(schema.encode(table)).tolist() == [[0], [1]]

@@ -48,3 +48,10 @@ def test_frames():
 def test_lengths_must_agree():
     with pytest.raises(ValueError, match="'p' has 1 values for 2 rows"):
         written([1, 2], p=[1])
+
+
+def test_durations_are_read_back_in_days(save):
+    frame = pd.DataFrame({"id": [*"abcd"], "wait": pd.to_timedelta([6, 36, -3, None], unit="h")})
+    again = load(save(written(frame)))
+    np.testing.assert_array_equal(again.frame["wait"], [0.25, 1.5, -0.125, np.nan])
+    pd.testing.assert_frame_equal(again.frame, load(frame).frame)

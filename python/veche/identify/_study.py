@@ -15,7 +15,7 @@ from veche.identify._graph import Clusters, as_lag
 from veche.identify._local import fit
 from veche.identify._model import NeighborhoodModel
 from veche.table import Column, Schema, Table
-from veche.table._cells import count
+from veche.table._cells import count, is_number
 from veche.table._table import listed
 
 _HELD_OUT = 5  # one row in so many
@@ -60,6 +60,12 @@ class Study:
         self.warnings: list[str] = []
         if self.target in map(table.find, ignore):
             raise ValueError(f"{self.target!r} is the target, so it cannot be ignored")
+        if table.frame[self.target].dtype.kind not in "fiubM" and not any(
+            map(is_number, table.cells(self.target))
+        ):
+            raise ValueError(
+                f"{self.target!r} holds no numbers; to predict classes, use veche recognize"
+            )
         schema = Schema.fit(table, ignore=ignore, types={**types, self.target: "numeric"})
         numbers = _numbers(schema, table)
         times = self._choose_columns(schema, numbers)

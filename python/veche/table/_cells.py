@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from itertools import product
 from typing import Any
 
@@ -35,8 +35,9 @@ _TYPOGRAPHY = str.maketrans(
 
 ISO_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?([T ]\d\d?:\d\d.*)?|(19|20)\d\d-(0\d|1[012])")
 _DATE = re.compile(
-    r"(\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]|[A-Za-z]{3,9} \d\d?,? )\d\d(\d\d)?\b.*"
+    r"(\d\d?[-/. ](\d\d?|(?!day)[A-Za-z]{3,9})[-/. ]|[A-Za-z]{3,9} \d\d?,? )\d\d(\d\d)?\b.*"
 )
+_DURATION = re.compile(r"(-?\d{1,9}) days?,? \+?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")
 _DAYS = ["%d/%m/", "%m/%d/", "%d-%m-", "%m-%d-", "%d.%m.", "%d-%b-", "%d %b ", "%d %B "]
 _DAYS += ["%b %d, ", "%B %d, ", "%b %d ", "%B %d "]
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
@@ -68,7 +69,15 @@ def any_number(text: str) -> float:
 
 def is_number(text: str) -> bool:
     """Tell whether the text is a number under either decimal mark."""
-    return not math.isnan(any_number(text))
+    return bool(_NUMBER["."].fullmatch(text)) or not math.isnan(any_number(text))
+
+
+def days(text: str) -> float:
+    """Read a duration such as "1 days 06:00:00" in days; NaN if it is not one."""
+    if not (parts := _DURATION.fullmatch(text)):
+        return math.nan
+    n_days, hours, minutes, seconds = map(float, parts.groups())
+    return (((n_days * 24 + hours) * 60 + minutes) * 60 + seconds) / 86400
 
 
 def are_codes(cells: list[str]) -> bool:
@@ -108,6 +117,8 @@ def spell(value: Any) -> str:
         return str(value).removesuffix(".0")
     if isinstance(value, date):
         return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, timedelta) and "day" not in str(value):
+        return f"0 days {value}"
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 

@@ -1,11 +1,15 @@
-"""Reading a file's bytes within limits, and the binary formats: workbooks, Parquet and .npy."""
+"""Reading a file's bytes, and the binary formats: compressed files, workbooks, Parquet and .npy."""
 
 import io
+import os
+import pickle
 import re
+import subprocess
 import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,37 +17,48 @@ import numpy as np
 import pandas as pd
 
 from veche.table._cells import spell
+from veche.table._limits import MAX_BYTES, check_bytes, check_shape
 from veche.table._records import END, UNIT, Records
 from veche.table._table import listed
 
-MAX_BYTES = 2**31  # of a file, and of a workbook once unpacked
-MAX_CELLS = 500_000_000  # of a Parquet file
-MAX_SHEET_CELLS = 50_000_000
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET = b"PAR1"
 NPY = b"\x93NUMPY"
+_PACKED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d1AY&SY)|(?P<lzma>\xfd7zXZ\0)")
 
 
 def read_bytes(path: str) -> bytes:
     """Read a file, or standard input for "-"."""
-    too_large = f"the file is larger than the limit of {MAX_BYTES >> 30} GiB; pass a sample"
-    if path != "-" and Path(path).stat().st_size > MAX_BYTES:
-        raise ValueError(too_large)
+    if path != "-":
+        check_bytes(Path(path).stat().st_size)
     data = io.BytesIO()
     with Path(path).open("rb") if path != "-" else nullcontext(sys.stdin.buffer) as stream:
         while piece := stream.read(2**22):  # a pipe has no size to check first
             data.write(piece)
-            if data.tell() > MAX_BYTES:
-                raise ValueError(too_large)
+            check_bytes(data.tell())
     if not data.tell():
         raise ValueError("the file is empty")
     return data.getvalue()
 
 
+def unpacked(data: bytes) -> bytes:
+    """Undo gzip, bzip2 or xz."""
+    if not (packed := _PACKED.match(data)):
+        return data
+    with import_module(str(packed.lastgroup)).open(io.BytesIO(data)) as stream:
+        size = 0
+        with _reading("a compressed file"):
+            while size <= MAX_BYTES and (piece := stream.read(2**22)):  # counted, not yet kept
+                size += len(piece)
+        check_bytes(size)
+        stream.seek(0)
+        return bytes(stream.read())
+
+
 def read_npy(data: bytes) -> Any:
     """Read an array, never a pickle."""
     with _reading("a .npy file of numbers or text"):
-        return np.load(io.BytesIO(data), allow_pickle=False)
+        return np.atleast_1d(np.load(io.BytesIO(data), allow_pickle=False))
 
 
 def read_parquet(data: bytes) -> pd.DataFrame:
@@ -54,66 +69,50 @@ def read_parquet(data: bytes) -> pd.DataFrame:
         raise ValueError('Parquet needs an extra: pip install "veche[parquet]"') from None
     with _reading("Parquet"):
         file = parquet.ParquetFile(io.BytesIO(data))
-    if file.metadata.num_rows * file.metadata.num_columns > MAX_CELLS:
-        raise ValueError(f"the file has more than the limit of {MAX_CELLS:,} cells; pass a sample")
+        groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
+    check_bytes(sum(group.total_byte_size for group in groups))
+    check_shape(sum(group.num_rows for group in groups), file.metadata.num_columns)
     with _reading("Parquet"):
-        frame: pd.DataFrame = file.read().to_pandas()
-    return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+        table = file.read()
+        table.validate(full=True)  # or text that is not UTF-8 would fail when first used
+        frame: pd.DataFrame = table.to_pandas()
+        return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
 
 
 def read_sheet(data: bytes, sheet: str | int | None, skip: int, notes: list[str]) -> Records:
     """Read one sheet of a workbook: by default, the first that is not dwarfed by another."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    with _reading("a workbook"):
-        is_small = not data.startswith(b"PK") or _is_small(data)
-    if not is_small:
-        raise ValueError(
-            f"the workbook unpacks to more than {MAX_BYTES >> 30} GiB, or a sheet spans more than "
-            f"{MAX_SHEET_CELLS:,} cells; delete far-off cells, or save the table as CSV"
-        )
-    with _reading("a workbook"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    names = book.sheet_names
-    if sheet is None:
-        usual = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-        wanted = [s.name for s in book.sheets_metadata if (s.typ, s.visible) == usual]
-    else:
-        wanted = [name for name in names if name.casefold() == str(sheet).casefold()]
-        wanted = wanted or [name for i, name in enumerate(names) if str(i) == str(sheet)]
-        if not wanted:
-            raise ValueError(f"there is no sheet {sheet!r}; the sheets are {listed(names)}")
-    with _reading("a workbook"):
-        pages = [book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted]
-        most = max(page.height * page.width for page in pages)
-        page = next(page for page in pages if 4 * page.height * page.width >= most)
-        cells = page.to_python(skip_empty_area=False)
+    size = len(data)
+    if data.startswith(b"PK"):
+        with _reading("a workbook"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())
+    check_bytes(size)
+    memory, seconds = 2**30 + 40 * size, 20 + size // 10**6  # many times what a full sheet takes
+    reply = subprocess.run(
+        [sys.executable, "-P", Path(__file__).with_name("_workbook.py")],
+        input=pickle.dumps((data, None if sheet is None else str(sheet), memory, seconds)),
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        capture_output=True,
+    )
+    if reply.returncode:
+        cause = f"it takes over the limit of {memory / 2**30:.1f} GiB or {seconds} s for its size"
+        if reply.returncode > 0:
+            cause = reply.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise _unreadable("a workbook", cause, "delete far-off cells, or save the table as CSV")
+    names, name, first, cells = pickle.loads(reply.stdout)
+    if name is None:
+        wanted = "visible sheet" if sheet is None else f"sheet {sheet!r}"
+        raise ValueError(f"there is no {wanted}; the sheets are {listed(names)}")
     if len(names) > 1:
-        notes.append(f"Sheet {page.name!r} was read, out of {listed(names)}.")
-    rows = [UNIT.join(map(_sheet_cell, row)) for row in cells[skip:]]
-    return Records(rows, np.arange(len(rows)) + skip + 1)
+        notes.append(f"Sheet {name!r} was read, out of {listed(names)}.")
+    start = max(skip + 1 - first, 0)
+    rows = [UNIT.join([_sheet_cell(cell) for cell in row]) for row in cells[start:]]
+    return Records(rows, np.arange(len(rows)) + first + start)
 
 
 def _sheet_cell(value: Any) -> str:
-    return spell(value).replace(UNIT, " ").replace(END, " ").replace("\0", "")
-
-
-def _is_small(data: bytes) -> bool:
-    """Check a workbook's size. A sheet is read as a full rectangle, out to its farthest cell."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-            return False
-        for name in archive.namelist():
-            height = width = 0
-            with archive.open(name) as stream:
-                while "worksheets/" in name and (piece := stream.read(2**22) + stream.readline(99)):
-                    for letters in set(re.findall(rb' r="([A-Z]{1,3})\d', piece)):
-                        place = sum((c - 64) * 26**i for i, c in enumerate(reversed(letters)))
-                        width = max(width, place)
-                    height = max([height, *map(int, re.findall(rb'row r="(\d+)"', piece))])
-            if height * width > MAX_SHEET_CELLS:
-                return False
-    return True
+    if isinstance(value, str):
+        return value.replace(UNIT, " ").replace(END, " ").replace("\0", "")
+    return spell(value)
 
 
 @contextmanager
@@ -122,5 +121,9 @@ def _reading(what: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        cause = " ".join(str(error).split())[:200]
-        raise ValueError(f"the file cannot be read as {what} ({cause}); save it again") from error
+        raise _unreadable(what, str(error), "save it again") from error
+
+
+def _unreadable(what: str, cause: str, remedy: str) -> ValueError:
+    cause = " ".join(cause.split())[:200]
+    return ValueError(f"the file cannot be read as {what} ({cause}); {remedy}")

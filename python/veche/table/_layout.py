@@ -6,14 +6,15 @@ data row has values, and a title or footnote has neither. Every line left out is
 
 import re
 from collections import Counter
-from itertools import compress
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from veche._typing import Integers
 from veche.table._cells import GAP, any_number, count, fold, is_date, is_number, quote
-from veche.table._records import MAX_COLUMNS, UNIT, Records, cells_of
+from veche.table._limits import MAX_PADDING, check_shape
+from veche.table._records import UNIT, Records, cells_of
 from veche.table._values import spread
 
 _HEAD = 100  # lines searched for the header
@@ -42,9 +43,8 @@ class _Shape:
     """What the rows of a table usually look like."""
 
     def __init__(self, rows: list[str]) -> None:
-        widest = max(row.count(UNIT) + 1 for row in spread(rows, 100))
-        if widest > MAX_COLUMNS:
-            raise ValueError(f"the table has more than the limit of {MAX_COLUMNS:,} columns")
+        widest = max(row.count(UNIT) + 1 for row in [*spread(rows, 100), max(rows, key=len)])
+        check_shape(1, widest)
         # Titles crowd the top of a short file, so the lower part speaks for the table.
         lower = rows[min(len(rows) // 3 + 1, len(rows) - 1, _HEAD) :]
         self.sample = [cells_of(row) for row in spread(lower, max(5, min(100, 5000 // widest)))]
@@ -83,9 +83,11 @@ class _Shape:
         if all(is_date(line.cells[j]) != is_date(self.columns[j][0]) for j in held):
             return True
         spellings = [line.cells[j] for j in held]
+        if len(held) < 2 or not all(map(str.isdigit, spellings)):
+            return False
         labels = np.array([any_number(cell) for cell in spellings])
         steps = np.diff(labels) if np.isfinite(labels).all() else np.zeros(1)
-        if len(held) < 2 or not all(map(str.isdigit, spellings)) or steps.min() * steps.max() <= 0:
+        if not ((steps > 0).all() or (steps < 0).all()):
             return False
         if labels[0] <= 1 and (steps == 1).all():
             below = [cell for j in held for cell in self.columns[j]]
@@ -152,16 +154,24 @@ def without_empty(records: Records, notes: list[str]) -> Records:
     is_filled = [bool(row) and not row.isspace() for row in rows]  # UNIT counts as a space
     if not any(is_filled):
         raise ValueError("there are no data rows")
-    if n_empty := is_filled.count(False):
-        notes.append(f"Skipped {count(n_empty, 'empty line')}.")
+    if all(is_filled):
+        return records
+    notes.append(f"Skipped {count(is_filled.count(False), 'empty line')}.")
     return Records(list(compress(rows, is_filled)), lines[is_filled], separator)
 
 
 def square(records: Records, width: int, notes: list[str]) -> list[str]:
     """Give every row `width` cells, refusing to lose any that is filled."""
     rows, lines, separator = records
+    check_shape(len(rows), width)
+    lacking = width - 1 - np.fromiter(map(str.count, rows, repeat(UNIT)), np.int64, len(rows))
+    if lacking.sum() > MAX_PADDING:
+        raise ValueError(
+            f"from line {lines[(lacking > 0).argmax()]}, short rows lack more than the limit of "
+            f"{MAX_PADDING:,} cells; is the header {width:,} cells wide on purpose?"
+        )
     short = []
-    for i in [i for i, row in enumerate(rows) if row.count(UNIT) != width - 1]:
+    for i in np.flatnonzero(lacking).tolist():
         cells = rows[i].split(UNIT)
         is_long = any(map(str.strip, cells[width:]))
         if is_long and separator == "\t" and sum(map(bool, cells)) == width:
@@ -275,7 +285,8 @@ def _is_total(shape: _Shape, rows: list[str], notes: list[str]) -> bool:
     last = shape.line(rows[-1])
     if not any(_TOTAL.fullmatch(fold(cell)) for cell in last.filled[:2]):
         return False
-    for j in shape.valued:
+    summed = [j for j in shape.valued if j < len(last.cells) and is_number(last.cells[j])]
+    for j in summed[:10]:  # each takes a pass over the rows
         cells = (row.split(UNIT, j + 1)[j : j + 1] or [""] for row in rows)
         *values, total = (any_number(cell.strip()) for (cell,) in cells)
         if abs(sum(value for value in values if value == value) - total) < abs(total) / 100:

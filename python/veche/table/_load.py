@@ -25,7 +25,8 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     Parameters
     ----------
     path : str or path
-        Delimited or aligned text, a workbook, Parquet, ARFF or .npy; "-" is standard input.
+        Delimited or aligned text, a workbook, Parquet, ARFF or .npy, also if packed by gzip, bzip2
+        or xz. "-" is standard input.
     **options
         ``separator``, ``decimal``, ``day_first``, ``encoding``, ``header``, ``skip_rows``,
         ``skip_footer``, ``sheet`` and ``gaps`` override the guesses; see `veche.table.load`.
@@ -142,6 +143,7 @@ def load(
     try:
         data = _files.read_bytes(path)
         checksum = hashlib.sha256(data).hexdigest()
+        data = _files.unpacked(data)
         if data.startswith(_files.NPY):
             table = from_data(_files.read_npy(data), style)
         elif data.startswith(_files.PARQUET) and b"\0" in data:

@@ -15,8 +15,6 @@ from veche._typing import Integers
 
 UNIT = "\x1f"
 END = "\x1e"
-MAX_COLUMNS = 100_000
-MAX_CELL = 131_072  # characters; the limit of the csv module
 _BLOCK = 500_000  # cells
 
 

@@ -21,9 +21,11 @@ from veche.table._column import (
 )
 from veche.table._load import load
 from veche.table._table import Table
-from veche.table._values import Array, Doubt, Style, is_marker, read_dates, read_numbers
+from veche.table._values import Array, Doubt, Style, markers_among, read_dates, read_numbers
 
 GAP, UNSEEN = -1, -2
+_TRUTHS = {"false": "0", "true": "1"}
+_SYNONYMS = _TRUTHS | {number: word for word, number in _TRUTHS.items()}
 
 
 class Coded(NamedTuple):
@@ -188,7 +190,7 @@ def _fit(table: Table, name: str, kind: str | None, gap_codes: list[float]) -> C
             message = table.message(name, table.doubts[name])
             raise ValueError(f"{message}, or ignore the column or give its type")
         kind, reason = guess_kind(table, name)
-    column = Column(name, kind, reason, int(table.frame[name].isna().sum()))
+    column = Column(name, kind, reason, int(pd.isna(table.frame[name].array).sum()))
     own_codes = tuple(filter(math.isfinite, table.gap_codes.get(name, ())))
     if kind == "categorical":
         return with_levels(column._replace(gap_codes=own_codes), table.frame[name])
@@ -213,6 +215,8 @@ def _numbers(table: Table, name: str, column: Column, style: Style) -> Floats:
     codes = [code for code in guessed if not low <= code <= high]
     if codes != guessed or values.dtype.kind not in ("M" if is_date else "fiub"):
         cells = table.cells(name)
+        if 0 <= low <= high <= 1:  # flags come as 0 and 1 from one program, as words from another
+            cells = np.array([_TRUTHS.get(fold(cell), cell) for cell in cells], dtype=object)
         reading = (read_dates if is_date else read_numbers)(cells, style)
         if reading.doubt and reading.doubt.ambiguous and column.bounds and not is_date:
             # The two readings of 1,250 are a thousandfold apart, so the fitted range may tell.
@@ -241,22 +245,26 @@ def _codes(table: Table, name: str, column: Column, style: Style) -> Array:
     by_number = {any_number(level): code for level, code in exact.items() if is_number(level)}
     by_number |= dict.fromkeys(column.gap_codes, GAP)
 
+    rows, spellings = pd.factorize(table.cells(name))
+    cells = [cell.strip() for cell in spellings]
+    gaps = markers_among(cells, GAP_AMONG_WORDS, style)
+
     def code_of(cell: str, value: Any) -> int:
         if (code := exact.get(cell, exact.get(digest(cell)))) is not None:
             return code
-        if is_marker(cell, GAP_AMONG_WORDS, style):
+        if cell in gaps:
             return GAP
         if fold(cell) in folded or pd.isna(value):
             return folded.get(fold(cell), GAP)
-        text = spell(value)
-        code = folded.get(fold(text), exact.get(digest(text)))
-        return by_number.get(any_number(text), UNSEEN) if code is None else code
+        text = fold(spell(value))
+        for spelling in text, _SYNONYMS.get(text, text):
+            if (code := folded.get(spelling, exact.get(digest(spelling)))) is not None:
+                return code
+        return by_number.get(any_number(text), UNSEEN)
 
-    rows, cells = pd.factorize(table.cells(name))
     examples = np.empty(len(cells), dtype=np.intp)
     examples[rows] = np.arange(len(rows))
-    values = table.frame[name].iloc[examples]
-    return np.array([code_of(c.strip(), v) for c, v in zip(cells, values, strict=True)])[rows]
+    return np.array(list(map(code_of, cells, table.frame[name].iloc[examples])))[rows]
 
 
 def _frozen(fields: dict[str, Any]) -> dict[str, Any]:

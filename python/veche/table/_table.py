@@ -1,6 +1,6 @@
 """A table as it was read, with a memory of where each cell came from."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
@@ -11,7 +11,7 @@ import pandas as pd
 
 from veche._typing import Integers
 from veche.table._cells import fold, spell
-from veche.table._records import UNIT, blocks, parse
+from veche.table._records import parse
 from veche.table._values import Array, Doubt, Style, spelled
 
 
@@ -56,7 +56,9 @@ class Table:
     unnamed: set[str] = field(default_factory=set)
     texts: dict[str, Array] = field(default_factory=dict)  # the cells that pandas could not type
     doubts: dict[str, Doubt] = field(default_factory=dict)
+    markers: set[str] = field(default_factory=set)  # the gaps in the columns that pandas typed
     gap_codes: dict[str, list[float]] = field(default_factory=dict)
+    _at_hand: dict[str, Array] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
         return f"<Table {self.name!r}: {len(self.frame)} rows, {self.frame.shape[1]} columns>"
@@ -113,19 +115,13 @@ class Table:
             return self.texts[name]
         if isinstance(self.original, pd.DataFrame):
             return spelled(self.original[name])
-        rows, width, positions = self.original
-        position = positions[list(self.frame.columns).index(name)]
-        return parse(rows, width, [position], dtype=object)[position].to_numpy()
-
-    def spelled_blocks(self) -> Iterator[tuple[slice, Sequence[Sequence[str]]]]:
-        """Give runs of rows as they were spelled, column by column."""
-        for block in blocks(*self.frame.shape):
-            if isinstance(self.original, pd.DataFrame):
-                yield block, [spelled(c).tolist() for _, c in self.original.iloc[block].items()]
-            else:
-                rows, width, positions = self.original
-                cells = UNIT.join(rows[block]).split(UNIT)
-                yield block, [cells[position::width] for position in positions]
+        if name not in self._at_hand:  # a pass over the rows serves the next columns too
+            rows, width, positions = self.original
+            start = list(self.frame.columns).index(name)
+            near = slice(start, start + width // 20 + 1)
+            cells = parse(rows, width, positions[near], dtype=object).to_numpy()
+            self._at_hand = dict(zip(self.frame.columns[near], cells.T, strict=True))
+        return self._at_hand[name]
 
 
 def as_name(label: Hashable) -> str:
@@ -143,9 +139,9 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:8])) + more
 
 
-def unused(name: str, taken: set[str]) -> str:
-    """Add a suffix to a name if it is taken, and take the result."""
-    result, suffix = name, 1
+def unused(name: str, taken: set[str], suffix: int = 1) -> str:
+    """Add a suffix above the one given to a name if it is taken, and take the result."""
+    result = name
     while result in taken:
         suffix += 1
         result = f"{name}_{suffix}"

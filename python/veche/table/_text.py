@@ -1,6 +1,7 @@
 """From the bytes of a delimited, aligned or ARFF file to records."""
 
 import csv
+import logging
 import re
 from collections import Counter
 from itertools import islice, pairwise
@@ -9,11 +10,15 @@ from typing import Any
 import numpy as np
 
 from veche.table._cells import count, is_number
-from veche.table._records import END, MAX_CELL, UNIT, Records
+from veche.table._limits import MAX_CELL, check_shape
+from veche.table._records import END, UNIT, Records
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_LINE_ENDS = ("\r\r\n", "\n"), ("\r\n", "\n"), ("\r", "\n")
 _DEFUSED = re.compile(rf"(?<![^{UNIT}])'(?=\s*[-=+@])")
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(.*)""", re.IGNORECASE)
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # a note says what it would log
 
 
 def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
@@ -24,6 +29,8 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
         decoded = UnicodeDammit(data, user_encodings=["utf-8"])
         if decoded.original_encoding not in ("utf-8", "ascii"):
             notes.append(f"The text was read as {decoded.original_encoding}.")
+        if decoded.contains_replacement_characters:
+            notes.append("Some bytes are not text in that encoding; encoding= names another.")
         return decoded.unicode_markup or ""
     try:
         return data.decode(encoding)
@@ -42,10 +49,11 @@ def split_lines(text: str) -> list[str]:
     if re.match(r'\s*(\[\s*[\[{]|\{\s*"|<[?!]|<html|<table|%PDF)', head):
         raise ValueError("JSON, XML, HTML and PDF are not read; save the table as CSV")
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
-    for old, new in ("\0", ""), (UNIT, " "), (END, " "), ("\r\r\n", "\n"), ("\r\n", "\n"):
+    for old, new in ("\0", ""), (UNIT, " "), (END, " "), *_LINE_ENDS:
         if old[0] in text:
             text = text.replace(old, new)
-    lines = text.replace("\r", "\n").split("\n")
+    check_shape(text.count("\n") - 1, 1)
+    lines = text.split("\n")
     return lines if lines[-1] or not text else lines[:-1]
 
 
@@ -86,7 +94,7 @@ def is_arff(lines: list[str]) -> bool:
     return first.lower().startswith("@relation")
 
 
-def arff(lines: list[str], notes: list[str]) -> tuple[Records, list[str], list[int]]:
+def arff(lines: list[str], notes: list[str]) -> tuple[Records, list[str], set[int]]:
     """Read ARFF into its data records, its names and the positions of its nominal attributes."""
     lines = ["" if line.startswith("%") else line for line in map(str.strip, lines)]
     start = next((i + 1 for i, line in enumerate(lines) if line.lower().startswith("@data")), 0)
@@ -99,13 +107,11 @@ def arff(lines: list[str], notes: list[str]) -> tuple[Records, list[str], list[i
     quote = max("'\"", key="".join(data[:1000]).count)
     options = {"delimiter": ",", "quotechar": quote, "escapechar": "\\", "skipinitialspace": True}
     names = [match[1] or match[2] or match[3] or "" for match in attributes]
-    nominal = [i for i, match in enumerate(attributes) if match[4].startswith("{")]
+    nominal = {i for i, match in enumerate(attributes) if match[4].startswith("{")}
     return _split(data, start, notes, **options), names, nominal
 
 
 def _sniff(head: list[str]) -> str:
-    from clevercsv import Detector
-
     # Shortened lines and single spaces keep the sniffer quick, and let it see aligned columns.
     sample = [re.sub(" +", " ", line[:1000].strip(" ")) for line in head]
     # The sniffer prefers any separator to none, so it is not offered one that few lines have.
@@ -115,6 +121,10 @@ def _sniff(head: list[str]) -> str:
     offered = [mark for mark, share in shares.items() if share > (0.7 if mark == " " else 0.1)]
     if not offered:
         return ""
+    if offered == [","] and shares[","] == 1:  # nothing to decide, and the sniffer is slow to load
+        return ","
+    from clevercsv import Detector
+
     dialect = Detector().detect("\n".join(sample), delimiters=offered)
     if dialect is None:
         raise ValueError('the separator is not clear; name it, as in separator=";"')
@@ -128,6 +138,7 @@ def _split(lines: list[str], skip: int, notes: list[str], **dialect: Any) -> Rec
         for i, line in enumerate(lines):  # in place, so that the file is not held twice
             lines[i] = line.replace(separator, UNIT)
         return Records(lines, np.arange(len(lines)) + skip + 1, separator)
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))  # a reader has no limit of its own
     rows, starts = [], [0]
     reader = csv.reader((f"{line}\n" for line in lines), **dialect)
     try:
@@ -153,7 +164,7 @@ def _cut_aligned(lines: list[str]) -> list[str] | None:
     filled = [line for line in lines if line.strip()]
     sizes = Counter(len(line.split()) for line in filled)
     length = max(map(len, filled), default=0)
-    if len(sizes) < 2 or length * len(filled) > 100_000_000 or any('"' in line for line in filled):
+    if len(sizes) < 2 or length * len(lines) > 100_000_000 or any('"' in line for line in filled):
         return None
     ink = np.zeros(length + 1, dtype=bool)
     for line in filled:

@@ -15,16 +15,17 @@ from veche.table import _values
 from veche.table._cells import GAP, any_number, are_codes, count, number, quote, spell
 from veche.table._gap_codes import find_codes, find_suspect
 from veche.table._layout import Layout
-from veche.table._records import MAX_COLUMNS, UNIT, cells_of, parse
+from veche.table._limits import check_shape
+from veche.table._records import UNIT, cells_of, parse
 from veche.table._table import Original, Table, as_name, listed, unused
-from veche.table._values import Array, Style, is_marker, spelled, spread
+from veche.table._values import Array, Style, markers_among, spelled, spread
 
 NO_CODES = ("",)  # the gaps of a Style that forbids guessing codes
 _PLAIN_GAPS = ("", "NA", "NaN", "nan")
 
 
 def from_layout(
-    layout: Layout, style: Style, separator: str | None, nominal: Sequence[int]
+    layout: Layout, style: Style, separator: str | None, nominal: Collection[int]
 ) -> Table:
     """Type the columns of a text file or a sheet."""
     rows, lines, header = layout
@@ -34,8 +35,7 @@ def from_layout(
     voters = sample if separator else [[cell for cell in cells if "," in cell] for cells in sample]
     style = style._replace(decimal=style.decimal or _vote(voters, separator))
     decimal = style.decimal if separator else "."
-    words = {cell for cells in sample for cell in cells}
-    markers = {*_PLAIN_GAPS, *(word for word in words if is_marker(word, GAP, style))}
+    markers = markers_among(set().union(*sample), GAP, style).union(_PLAIN_GAPS)
     plain = [j for j in range(width) if j not in nominal and _is_plain(sample[j], decimal, markers)]
     columns = _parse_columns(rows, width, plain, decimal, markers)
     seen = markers.intersection(cell for j in plain for cell in sample[j])
@@ -48,12 +48,17 @@ def from_layout(
         positions = list(range(positions[0] if separator is None else 0, positions[-1] + 1))
     given = [header[j] if header else "" for j in positions]
     table = _table(given, Original(rows, width, positions), style)
-    table.lines, table.has_header = lines, header is not None
+    table.lines, table.has_header, table.markers = lines, header is not None, markers
     if len(positions) < width:
         table.notes.append(f"Skipped {count(width - len(positions), 'empty column')}.")
     names = list(table.frame.columns)
     named = {name: columns[j] for name, j in zip(names, positions, strict=True)}
-    _fill(table, named, nominal={names[j] for j in nominal}, markers=seen)
+    _fill(
+        table,
+        named,
+        nominal={name for name, j in zip(names, positions, strict=True) if j in nominal},
+        markers=seen,
+    )
     return table
 
 
@@ -62,8 +67,7 @@ def from_data(data: Any, style: Style) -> Table:
     frame = _as_frame(data)
     if 0 in frame.shape:
         raise ValueError(f"the table has {len(frame)} rows and {frame.shape[1]} columns")
-    if frame.shape[1] > MAX_COLUMNS:
-        raise ValueError(f"the table has more than the limit of {MAX_COLUMNS:,} columns")
+    check_shape(*frame.shape)
     has_header = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     given = [as_name(label) for label in frame.columns]
     if not (has_header or isinstance(data, pd.DataFrame)):
@@ -96,6 +100,7 @@ def _as_frame(data: Any) -> pd.DataFrame:
         raise TypeError(f"a table is a path, a data frame or an array, not {type(data).__name__}")
     if array.ndim > 2:
         raise ValueError(f"a table has 2 dimensions, but this array has {array.ndim}; reshape it")
+    check_shape(len(array), array[:1].size)
     return pd.DataFrame(array.astype(array.dtype.newbyteorder("="), copy=False))
 
 
@@ -120,11 +125,14 @@ def _native(name: str, column: "pd.Series[Any]") -> Any:
 def _table(given: list[str], original: Original | pd.DataFrame, style: Style) -> Table:
     """Start a table with unique names; a name that was given once stays as it is."""
     given = [" ".join(name.split()) for name in given]
-    taken, seen, names = set(given), {""}, []
+    taken, seen, names = set(given), Counter[str](), []
     for j, name in enumerate(given):
-        names.append(unused(name or f"x{j + 1}", taken) if name in seen else name)
-        seen.add(name)
-    table = Table(pd.DataFrame(columns=names), original, style=style)
+        if not name:
+            names.append(unused(f"x{j + 1}", taken))
+        else:
+            names.append(unused(name, taken, seen[name]) if seen[name] else name)
+        seen[name] += 1
+    table = Table(pd.DataFrame(np.empty((0, len(names))), columns=names), original, style=style)
     pairs = list(zip(given, names, strict=True))
     table.unnamed = {new for old, new in pairs if re.fullmatch(r"|Unnamed: \d+", old)}
     if renamed := [new for old, new in pairs if old and old != new]:
@@ -158,15 +166,20 @@ def _parse_columns(
     rows: list[str], width: int, plain: list[int], decimal: str | None, markers: set[str]
 ) -> dict[int, Array]:
     """Parse the plain columns as numbers, and as text all those that are not numbers throughout."""
-    columns: dict[int, Array] = {}
-    if plain:
-        options = {"decimal": decimal or ".", "na_values": markers, "skipinitialspace": True}
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            numbers = parse(rows, width, plain, **options)
-        columns = {j: numbers[j].to_numpy() for j in plain if numbers[j].dtype.kind in "if"}
-    if rest := [j for j in range(width) if j not in columns]:
-        texts = parse(rows, width, rest, dtype=object)
-        columns |= {j: texts[j].to_numpy() for j in rest}
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        frame = parse(
+            rows,
+            width,
+            range(width),
+            dtype=dict.fromkeys(set(range(width)).difference(plain), object),
+            na_values=dict.fromkeys(plain, markers),
+            decimal=decimal or ".",
+            skipinitialspace=True,
+        )
+    columns = dict(enumerate(column.to_numpy() for _, column in frame.items()))
+    if mixed := [j for j in plain if columns[j].dtype.kind not in "if"]:
+        texts = parse(rows, width, mixed, dtype=object)
+        columns |= {j: texts[j].to_numpy() for j in mixed}
     return columns
 
 

@@ -1,8 +1,9 @@
 """Reading a column of text as numbers, dates or words. Each distinct spelling is read once."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -58,13 +59,14 @@ def spelled(column: "pd.Series[Any]") -> Array:
 
 def read(cells: Array, style: Style) -> Reading:
     """Read a column as what most of its cells are. One in doubt is left as words."""
-    filled = [cell.strip() for cell in spread(cells[cells != ""], 300)]
-    sample = [cell for cell in filled if not is_marker(cell, GAP, style)]
-    if _cells.are_codes(sample):
+    sample = Counter(map(str.strip, spread(cells[cells != ""], 300)))
+    for marker in markers_among(sample, GAP, style):
+        del sample[marker]
+    if _cells.are_codes([*sample]):
         return read_words(cells, style)
-    if 2 * sum(map(_cells.is_date, sample)) > len(sample):
+    if 2 * sum(n for cell, n in sample.items() if _cells.is_date(cell)) > sample.total():
         reading = read_dates(cells, style)
-    elif 2 * sum(map(_cells.is_number, sample)) >= len(sample):
+    elif 2 * sum(n for cell, n in sample.items() if _is_quantity(cell)) >= sample.total():
         reading = read_numbers(cells, style)
     else:
         return read_words(cells, style)
@@ -78,7 +80,7 @@ def read(cells: Array, style: Style) -> Reading:
 def read_words(cells: Array, style: Style) -> Reading:
     """Read a column as text, without the spaces around it."""
     rows, words = _distinct(cells)
-    markers = {word for word in words if is_marker(word, GAP_AMONG_WORDS, style)}
+    markers = markers_among(words, GAP_AMONG_WORDS, style)
     others = [word for word in words if word not in markers]
     if len(others) > 2 and all(re.fullmatch("[A-Z]{2}", word) for word in others):
         markers -= {"NA"} - set(style.gaps)  # North America, or Namibia
@@ -108,9 +110,10 @@ def _choose(
 ) -> Reading:
     """Of two ways to read a column, take the one that reads more cells, else the preferred."""
     rows, words = _distinct(cells)
-    is_gap = np.array([is_marker(word, GAP, style) for word in words], dtype=bool)
-    markers = tuple(sorted({words[i] for i in np.flatnonzero(is_gap)} - {""}))
-    readings = readers(["" if gap else word for word, gap in zip(words, is_gap, strict=True)])
+    gaps = markers_among(words, GAP, style)
+    is_gap = np.array([word in gaps for word in words], dtype=bool)
+    markers = tuple(sorted(gaps - {""}))
+    readings = readers(["" if word in gaps else word for word in words])
     misses = {way: int(np.isnan(values)[rows].sum()) for way, values in readings.items()}
     best, other = sorted(readings, key=lambda way: (misses[way], way != preferred))
     values = readings[best][rows]
@@ -129,8 +132,14 @@ def _choose(
     return Reading(values, markers, proven)
 
 
+def _is_quantity(cell: str) -> bool:
+    return _cells.is_number(cell) or not math.isnan(_cells.days(cell))
+
+
 def _both_marks(words: list[str]) -> dict[Any, Array]:
     readings = {mark: np.array([_cells.number(word, mark) for word in words]) for mark in ".,"}
+    for i in np.flatnonzero(np.isnan(readings["."]) & np.isnan(readings[","])):
+        readings["."][i] = readings[","][i] = _cells.days(words[i])
     symbols = Counter(SYMBOL.findall("".join(words)))
     for symbol, _ in symbols.most_common()[1:]:  # euros among dollars are not comparable
         for values in readings.values():
@@ -142,16 +151,23 @@ def _both_orders(words: list[str]) -> dict[Any, Array]:
     dates = pd.Series([word if _cells.is_date(word) else None for word in words], dtype=object)
     shapes = {re.sub(r"\d+", "0", word): word for word in spread(dates.dropna().tolist(), 100)}
     formats = dict.fromkeys(f for word in shapes.values() for f in _cells.date_formats(word))
-    readings = {}
-    for day_first, other_order in ((True, ("%m/", "%m-")), (False, ("%d/", "%d-%m"))):
-        values = np.full(len(words), np.datetime64("NaT", "us"))
-        for form in formats:
-            unread = np.isnat(values) & dates.notna().to_numpy()
-            if unread.any() and not form.startswith(other_order):
+    is_date = dates.notna().to_numpy()
+
+    def completed(values: Array, forms: Iterable[str]) -> Array:
+        values = values.copy()
+        for form in forms:
+            if (unread := np.isnat(values) & is_date).any():
                 found = pd.to_datetime(dates[unread], format=form, errors="coerce", utc=True)
                 values[unread] = found.dt.tz_localize(None).to_numpy()
-        readings[day_first] = values
-    return readings
+        return values
+
+    starts = {True: ("%d/", "%d-%m"), False: ("%m/", "%m-")}
+    plain = [form for form in formats if not form.startswith(starts[True] + starts[False])]
+    either = completed(np.full(len(words), np.datetime64("NaT", "us")), plain)
+    return {
+        day_first: completed(either, [form for form in formats if form.startswith(start)])
+        for day_first, start in starts.items()
+    }
 
 
 def _are_labels(values: Array, strays: Array) -> bool:
@@ -171,6 +187,8 @@ def _distinct(cells: Array) -> tuple[Array, list[str]]:
     return rows, [word.strip() for word in words]
 
 
-def is_marker(word: str, pattern: re.Pattern[str], style: Style) -> bool:
-    """Tell whether a word marks a gap, by custom or because the user said so."""
-    return bool(pattern.fullmatch(word) or (style.gaps and fold(word) in map(fold, style.gaps)))
+def markers_among(words: Iterable[str], pattern: re.Pattern[str], style: Style) -> set[str]:
+    """Find the words that mark a gap, by custom or because the user said so."""
+    if not (given := set(map(fold, style.gaps))):
+        return set(filter(pattern.fullmatch, words))
+    return {word for word in words if pattern.fullmatch(word) or fold(word) in given}

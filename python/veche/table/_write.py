@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
+import numpy as np
 import pandas as pd
 
 from veche.table._cells import fold, is_number
+from veche.table._records import END, UNIT, blocks
 from veche.table._table import Table, unused
-from veche.table._values import spelled
+from veche.table._values import Array, spelled
 
 _FORMULA = re.compile(r"\s*[-=+@]")
-_MARK = re.compile(r'[,"\r\n]')
+_MARKS = ',"\r\n'
+_MARK = re.compile(f"[{_MARKS}]")
 
 
 def write_csv(table: Table, extra: Mapping[str, Any], stream: TextIO) -> None:
@@ -45,30 +48,53 @@ def write_csv(table: Table, extra: Mapping[str, Any], stream: TextIO) -> None:
     names = list(table.frame.columns)
     taken = set(map(fold, names))
     header = names + [name + unused(fold(name), taken).removeprefix(fold(name)) for name in extra]
-    stream.write(",".join(_escape(header, header)) + "\n")
-    # A column that came as plain numbers can hold text only in its gaps.
-    is_plain = [
-        column.dtype.kind in "fiu" and name not in table.texts
-        for name, column in table.frame.items()
-    ] + [column.dtype.kind in "fiu" for column in added]
-    is_gap = [column.isna().to_numpy() for _, column in table.frame.items()]
-    is_gap += [column.isna().to_numpy() for column in added]
-    for block, own in table.spelled_blocks():
-        columns = [*own, *(spelled(column.iloc[block]).tolist() for column in added)]
-        for j, cells in enumerate(columns):
-            gaps = is_gap[j][block].nonzero()[0].tolist()
-            columns[j] = _escape(cells, [cells[i] for i in gaps] if is_plain[j] else cells)
-        stream.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
+    stream.write(",".join(_escape(header, _formulas(header))) + "\n")
+    formulas = _formulas(table.markers).union(
+        *(
+            _formulas(table.cells(str(name)))
+            for name, dtype in table.frame.dtypes.items()
+            if name in table.texts or dtype.kind not in "fiubM"
+        )
+    )
+    added_cells = [_added_cells(column) for column in added]
+    for block in blocks(*table.frame.shape):
+        parts = [*_own_cells(table, block, formulas), *(c[block].tolist() for c in added_cells)]
+        stream.write("\n".join(map(",".join, zip(*parts, strict=True))) + "\n")
 
 
-def _escape(cells: Sequence[str], texts: Iterable[str]) -> Sequence[str]:
-    """Defuse the formulas among `texts`, and quote the cells that need it."""
-    formulas = {text for text in filter(_FORMULA.match, set(texts)) if not is_number(text.strip())}
-    if formulas:
-        cells = [f"'{cell}" if cell in formulas else cell for cell in cells]
+def _own_cells(table: Table, block: slice, formulas: set[str]) -> list[Sequence[str]]:
+    """Give a run of the table's rows as columns of cells, or as one column of whole lines."""
+    if isinstance(table.original, pd.DataFrame):
+        columns = [spelled(column).tolist() for _, column in table.original.iloc[block].items()]
+    else:
+        rows, width, positions = table.original
+        text = END.join(rows[block])
+        if len(positions) == width and not formulas and not any(mark in text for mark in _MARKS):
+            return [text.replace(UNIT, ",").split(END)]
+        cells = text.replace(END, UNIT).split(UNIT)
+        columns = [cells[position::width] for position in positions]
+    return [_escape(column, formulas) for column in columns]
+
+
+def _added_cells(column: "pd.Series[Any]") -> Array:
+    rows, values = column.factorize(use_na_sentinel=False)  # labels repeat, and spelling is slow
+    cells = spelled(pd.Series(values)).tolist()
+    return np.array(_escape(cells, _formulas(cells)), dtype=object).take(rows)
+
+
+def _formulas(cells: Iterable[str]) -> set[str]:
+    """Find the texts that a spreadsheet would run, without the spaces around them."""
+    suspects = set(map(str.strip, filter(_FORMULA.match, cells)))
+    return {text for text in suspects if not is_number(text)}
+
+
+def _escape(cells: Sequence[str], formulas: set[str]) -> Sequence[str]:
+    """Defuse the formulas, and quote the cells that need it."""
+    if formulas and not formulas.isdisjoint(map(str.strip, cells)):
+        cells = [f"'{cell}" if cell.strip() in formulas else cell for cell in cells]
     joined = "".join(cells)
-    if any(mark in joined for mark in '"\r\n'):
-        return [
-            '"' + cell.replace('"', '""') + '"' if _MARK.search(cell) else cell for cell in cells
-        ]
+    if '"' in joined:
+        cells = [cell.replace('"', '""') for cell in cells]
+    if any(mark in joined for mark in _MARKS[1:]):
+        return [f'"{cell}"' if _MARK.search(cell) else cell for cell in cells]
     return [f'"{cell}"' if "," in cell else cell for cell in cells] if "," in joined else cells
