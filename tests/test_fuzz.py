@@ -150,7 +150,7 @@ def test_workbooks(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", ["analyze -k 2", "identify --target z -k 2 --degree 1 --lags 1 --ignore day"]
+    "command", ["analyze -k 2", "recognize --target kind", "identify --target z -k 2 --degree 1 --lags 1 --ignore day"]
 )
 def test_models(tmp_path, monkeypatch, command):
     def change(data, draw):

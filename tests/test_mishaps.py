@@ -21,6 +21,7 @@ pytestmark = pytest.mark.any_cpu
 COMMANDS = {
     "analyze": "analyze in.csv -k 2",
     "identify": "identify in.csv --target y -k 1 --ignore a b",
+    "recognize": "recognize in.csv --target a --ignore b --members etalons",
     "predict": "predict model.veche in.csv",
     "consensus": "consensus in.csv --ignore x y",
 }

@@ -200,7 +200,8 @@ def _try_out(model: ClusterModel) -> None:
     schema, classifier = model._schema, model._classifier
     features = classifier.features
     n_levels = [len(schema.categorical[j].levels) for j in features.categorical]
-    arrays = [*features, *classifier, *(classifier.classes or ())]
+    parts = [*features, *classifier, *(classifier.classes or ())]
+    arrays = [part for part in parts if isinstance(part, np.ndarray)]
     if (
         classifier.votes.shape != (len(classifier.prototypes), model.n_clusters)
         or classifier.reach.shape != (model.n_clusters,)
@@ -208,11 +209,12 @@ def _try_out(model: ClusterModel) -> None:
         or not features.donor_variance > 0
         or features.floors.shape != features.whitener.shape[:1]
         or features.n_levels.tolist() != n_levels
-        or not all(np.isfinite(array).all() for array in arrays if isinstance(array, np.ndarray))
+        or not all(array.dtype.kind in "if" and np.isfinite(array).all() for array in arrays)
     ):
         raise ValueError("its parts do not fit together")
-    row = Coded(
-        np.zeros((1, len(schema.numeric))), np.zeros((1, len(schema.categorical)), np.int32)
-    )
+    # The last grade and level of each column reach the ends of the mixture's tables.
+    numbers = np.zeros((2, len(schema.numeric)))
+    numbers[:, features.numeric] = features.bounds
+    codes = np.array([[len(column.levels) - 1 for column in schema.categorical]] * 2, np.int32)
     with np.errstate(divide="raise", invalid="raise"):
-        assign(classifier, row, 1)
+        assign(classifier, Coded(numbers, codes), 1)

@@ -7,7 +7,6 @@ ask for gigabytes; and when it is denied them, it aborts.
 
 import io
 import pickle
-import resource
 import sys
 from contextlib import suppress
 from typing import Any
@@ -36,10 +35,12 @@ def _read(data: bytes, sheet: str | None) -> tuple[list[str], str | None, int, l
 
 if __name__ == "__main__":
     data, sheet, memory, seconds = pickle.load(sys.stdin.buffer)
-    limits = {resource.RLIMIT_AS: memory, resource.RLIMIT_CPU: seconds, resource.RLIMIT_CORE: 0}
-    for kind, most in limits.items():
-        with suppress(ValueError):  # a lower limit holds already
-            resource.setrlimit(kind, (most, most))
+    if sys.platform == "linux":
+        from resource import RLIMIT_AS, RLIMIT_CORE, RLIMIT_CPU, setrlimit
+
+        for kind, most in (RLIMIT_AS, memory), (RLIMIT_CPU, seconds), (RLIMIT_CORE, 0):
+            with suppress(ValueError):  # a lower limit holds already
+                setrlimit(kind, (most, most))
     try:
         pickle.dump(_read(data, sheet), sys.stdout.buffer)
     except Exception as error:
