@@ -114,6 +114,13 @@ def test_consensus(veche):
     assert "line 2, column 'alcohol'" in veche("consensus", WINE)[2]
 
 
+def test_a_constant_column_has_no_vote(veche):
+    Path("in.csv").write_text("a,b,remark\n" + "0,x,checked\n1,y,checked\n" * 5)
+    _, out, err = veche("consensus", "in.csv")
+    assert "all equal: 'remark'" in err
+    assert out.splitlines()[1:3] == ["0,x,checked,0,1,-1", "1,y,checked,1,1,-1"]
+
+
 def test_labels_csv_can_be_placed_again(veche):
     rows = [f"{i % 2 * 9 + i / 50},{i % 2 + i / 99 if i else '-'},{'+@'[i % 2]}" for i in range(40)]
     Path("in.csv").write_text("\n".join(["+/-,b,sign", *rows]))

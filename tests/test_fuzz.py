@@ -19,6 +19,7 @@ import pandas as pd
 import pytest
 
 import veche
+from veche import storage
 from veche.cli import main
 from veche.table import Schema, load, write_csv
 
@@ -140,6 +141,30 @@ def test_tables(tmp_path, form, change):
     fuzz(tmp_path / "table", TABLES[form](rows()), change, use_table, CASES // 2)
 
 
+@pytest.mark.parametrize(
+    ("kind", "part", "change"),
+    [
+        ("analysis", "classifier", lambda parts: parts | {"reach": parts["reach"] + 0j}),
+        ("recognition", "classes", lambda classes: [[0], *classes[1:]]),
+    ],
+)
+def test_what_the_fuzzer_found(tmp_path, kind, part, change):
+    content = storage.read(Path(__file__).parent / "models" / f"{kind}-1.veche", {kind: dict})
+    storage.write(tmp_path / "m", kind, content | {part: change(content[part])})
+    with pytest.raises(ValueError, match="damaged"):
+        veche.load(tmp_path / "m")
+
+
+def test_a_model_that_lacks_a_level_is_refused_at_loading(tmp_path):
+    veche.analyze(rows(), 2).save(tmp_path / "m")
+    content = storage.read(tmp_path / "m", {"analysis": dict})
+    classes = content["classifier"]["classes"]
+    classes["level_shares"] = classes["level_shares"][:, :-2]
+    storage.write(tmp_path / "m", "analysis", content)
+    with pytest.raises(ValueError, match="damaged"):
+        veche.load(tmp_path / "m")
+
+
 def test_workbooks(tmp_path):
     def change(data, draw):
         if draw.random() < 0.2:
@@ -150,7 +175,12 @@ def test_workbooks(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", ["analyze -k 2", "recognize --target kind", "identify --target z -k 2 --degree 1 --lags 1 --ignore day"]
+    "command",
+    [
+        "analyze -k 2",
+        "recognize --target kind",
+        "identify --target z -k 2 --degree 1 --lags 1 --ignore day",
+    ],
 )
 def test_models(tmp_path, monkeypatch, command):
     def change(data, draw):

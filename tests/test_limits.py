@@ -132,6 +132,7 @@ def test_a_model_is_unpacked_no_further_than_it_claims(tmp_path):
     ("call", "words"),
     [
         (lambda: veche.analyze(X, 201), "limit of 200"),
+        (lambda: veche.recognize.ensemble(np.r_[X, X], np.arange(600) % 201), "201 classes"),
         (lambda: veche.identify.fit(X, X[:, 0], degree=50), "limit of 1000"),
         (lambda: veche.identify.fit(X[:, :1], X[:, 1], degree=101), "limit is 100"),
         (lambda: veche.identify.fit(X[:, :1], X[:, 1], lags=10**9), "limit is 1000"),

@@ -171,8 +171,8 @@ def _show_columns(table: Table, schema: Schema, as_json: bool) -> None:
 
 
 def _labelings(table: Table, ignored: set[str]) -> dict[str, Any]:
-    """Return the columns of labels. One in which no value repeats only names the rows."""
-    members, identifiers = {}, []
+    """Return the columns of labels: not those that name each row, or say the same of all."""
+    members, others = {}, []
     for name in table.frame.columns.drop(list(ignored)):
         column = table.frame[name]
         if column.dtype.kind == "f" and (column % 1 > 0).any():
@@ -182,14 +182,17 @@ def _labelings(table: Table, ignored: set[str]) -> dict[str, Any]:
                 "measurement, not a label; --ignore the column, or use veche analyze"
             )
         column = column.mask(column.isin([-1, "-1"]))
-        if not column.count() or column.nunique() == column.count() > 2:
-            identifiers.append(name)
+        is_constant = column.nunique(dropna=False) == 1
+        if is_constant or column.nunique() == column.count() > 2:
+            others.append(name)
         else:
             members[name] = column.factorize()[0]
     if not members:
-        raise ValueError(f"{table.name} has no column of labels: one in which values repeat")
-    if identifiers:
-        tell("note", f"Left out, since no value repeats: {listed(identifiers)}.")
+        raise ValueError(
+            f"{table.name} has no column of labels: one in which values repeat and differ"
+        )
+    if others:
+        tell("note", f"Left out, since the values all differ or are all equal: {listed(others)}.")
     return members
 
 

@@ -30,7 +30,8 @@ def restore(content: dict[str, Any]) -> Classifier:
         layout = Layout(columns)
     if isinstance(classes, list):
         classes = np.fromiter(classes, object, len(classes))
-    require(0 < layout.width <= _MOST_COLUMNS and classes.ndim == 1 and len(classes) > 0)
+    require(0 < layout.width <= _MOST_COLUMNS and classes.ndim == 1)
+    require(0 < len(classes) == len(set(classes)))
     require(all(np.isfinite(numbers).all() for numbers in _numbers(content["parts"])))
     kind = {kind._method: kind for kind in _KINDS}[content["method"]]
     model = kind._restore(layout, classes, content["parts"])
