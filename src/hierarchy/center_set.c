@@ -125,7 +125,7 @@ bool veche_make_centers(veche_call *call, const veche_matrix *x, const double *w
     set->node_counts = veche_alloc(call, most_nodes, sizeof *set->node_counts);
     set->slot_of = veche_alloc(call, 2 * n, sizeof *set->slot_of);
     set->scratch = veche_alloc(call, veche_center_kernels_float64()->scratch_size(d), MOST_PARTS);
-    if (!set->scratch)
+    if (!set->scratch || !veche_touch(call, set->clusters, n, sizeof *set->clusters))
         return false;
     set_weights(weights, set);
     return rebuild(call, set, NULL);

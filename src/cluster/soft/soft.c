@@ -110,6 +110,8 @@ static veche_method method_of(const veche_soft *soft) {
     method.state = (void *)soft;
     method.n_statistics = 1 + k * veche_moments_size(soft->order, d);
     method.row_ns = 2 * veche_placing_ns(&soft->model.geometry, d);
+    if (soft->order == VECHE_COVARIANCES && !soft->model.geometry.whiteners)
+        method.row_ns += 0.03 * (double)(d * d); /* a start places rows cheaply, but sums in full */
     method.scratch_size = (k + scratch) * ROWS * (int64_t)sizeof(double);
     method.accumulate = accumulate;
     method.gather = soft->fit.rows.blocks ? veche_ask_moments : NULL;
