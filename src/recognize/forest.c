@@ -6,14 +6,11 @@
 #include "core/team.h"
 #include "veche/recognize.h"
 
-enum {
-    WALKERS = 8,     /* rows that descend side by side, so that their loads overlap */
-    CHUNK_ROWS = 512 /* enough to repay fetching a tree */
-};
+enum { CHUNK_ROWS = 256 }; /* enough to repay fetching a tree */
 
 /* Every child is a later node of its own tree, so that no row visits a node twice. */
 static bool is_sound_tree(const veche_forest *forest, int64_t root, int64_t end, int64_t d) {
-    bool sound = root >= 0 && root < end && end <= forest->n_nodes;
+    bool sound = root >= 0 && root < end && end <= veche_min(forest->n_nodes, INT32_MAX);
     for (int64_t i = root; sound && i < end; i++) {
         const veche_tree_node node = forest->nodes[i];
         sound = node.column < 0 ? node.low >= 0 && node.low < forest->n_classes
@@ -42,36 +39,43 @@ typedef struct {
     int64_t *votes;
 } vote_job;
 
-static void descend(const vote_job *job, int64_t root, int64_t begin, int64_t count) {
+typedef struct {
+    int32_t row, node;
+} walker;
+
+/* All the rows take a step at a time, so that their loads overlap, and no branch depends on a row:
+ * it would be a guess. A row at a leaf leaves the list, by being overwritten. */
+static void descend(const vote_job *job, int64_t root, veche_chunk chunk, int32_t *classes) {
     const veche_tree_node *nodes = job->forest->nodes;
-    const float *rows = veche_row(job->x, begin);
+    const float *rows = veche_row(job->x, chunk.begin);
     const int64_t d = job->x->cols;
-    int64_t at[WALKERS];
-    for (int w = 0; w < count; w++)
-        at[w] = root;
-    for (bool moved = true; moved;) {
-        moved = false;
-        for (int w = 0; w < count; w++) {
-            const veche_tree_node node = nodes[at[w]];
-            if (node.column < 0)
-                continue;
-            const int64_t is_high = rows[w * d + node.column] > node.threshold;
-            at[w] = node.low + is_high * (node.high - node.low); /* a branch would be a guess */
-            moved = true;
+    walker lists[2][CHUNK_ROWS];
+    int64_t n = chunk.end - chunk.begin;
+    for (int64_t row = 0; row < n; row++)
+        lists[0][row] = (walker){(int32_t)row, (int32_t)root};
+    for (int64_t turn = 0, n_left = 0; n > 0; turn ^= 1, n = n_left, n_left = 0)
+        for (int64_t i = 0; i < n; i++) {
+            const walker at = lists[turn][i];
+            const veche_tree_node node = nodes[at.node];
+            const int32_t is_inner = node.column >= 0;
+            const int32_t is_high = rows[at.row * d + (node.column & -is_inner)] > node.threshold;
+            classes[at.row] = node.low;
+            lists[turn ^ 1][n_left] = (walker){at.row, node.low ^ ((node.low ^ node.high) & -is_high)};
+            n_left += is_inner;
         }
-    }
-    for (int w = 0; w < count; w++)
-        job->votes[(begin + w) * job->forest->n_classes + nodes[at[w]].low]++;
 }
 
 static void vote_chunk(void *argument, veche_chunk chunk) {
     const vote_job *job = argument;
-    const int64_t k = job->forest->n_classes;
-    memset(job->votes + chunk.begin * k, 0,
-           (size_t)((chunk.end - chunk.begin) * k) * sizeof *job->votes);
-    for (int64_t t = 0; t < job->forest->n_trees; t++)
-        for (int64_t i = chunk.begin; i < chunk.end; i += WALKERS)
-            descend(job, job->forest->roots[t], i, veche_min(chunk.end - i, WALKERS));
+    const int64_t k = job->forest->n_classes, n = chunk.end - chunk.begin;
+    int64_t *votes = job->votes + chunk.begin * k;
+    int32_t classes[CHUNK_ROWS] = {0};
+    memset(votes, 0, (size_t)(n * k) * sizeof *votes);
+    for (int64_t t = 0; t < job->forest->n_trees; t++) {
+        descend(job, job->forest->roots[t], chunk, classes);
+        for (int64_t row = 0; row < n; row++)
+            votes[row * k + classes[row]]++;
+    }
 }
 
 veche_status veche_forest_votes(veche_context *context, const veche_matrix *x,

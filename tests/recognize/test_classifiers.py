@@ -92,6 +92,52 @@ def test_a_column_of_classes_is_read_as_people_type_it():
     assert_array_equal(model.classes, np.array([-1, 1]), strict=True)
 
 
+@pytest.mark.parametrize(
+    "names",
+    [["1", "2", "3"], [0.0, 1.0, 2.0], [True, False, "?!"], pd.to_timedelta([1, 2, 3], "D")],
+    ids=["digits", "floats", "mixed", "durations"],
+)
+def test_a_named_column_comes_back_as_given(names):
+    table = pd.DataFrame(X).assign(y=pd.Series(names).to_numpy()[Y])
+    assert_array_equal(etalons(table, "y").predict(table), table.y.to_numpy(), strict=True)
+
+
+def test_dates_in_nanoseconds_stay_dates():
+    dates = np.array(["2020", "2021", "2022"], "datetime64[ns]")
+    assert str(rules(X, dates[Y]).rules[0]).startswith("2020-01-01")
+    assert type(splitting_etalons(X, dates[Y], reject=True).predict(X)[0]) is np.datetime64
+
+
+@every
+def test_a_series_of_labels_is_neither_misaligned_nor_learned_from(fit):
+    table = pd.DataFrame(X, columns=["a", "b"]).assign(y=Y)
+    assert_array_equal(fit(table, table.y).predict(table[["a", "b"]]), Y)
+    with pytest.raises(ValueError, match="index of X in another order"):
+        fit(table[["a", "b"]][::-1], table.y)
+    renumbered = table[["a", "b"]].set_axis(table.index + 1)
+    assert_array_equal(fit(renumbered, table.y).predict(X), Y)
+
+
+@every
+def test_a_measurement_is_no_class(fit):
+    with pytest.raises(ValueError, match="150 classes in 150 rows"):
+        fit(X, X[:, 0])
+
+
+def test_identifiers_serve_as_classes_of_etalons_but_not_of_rules():
+    rows, names = np.arange(300.0)[:, None], np.arange(300)
+    assert_array_equal(etalons(rows, names).predict(rows), names)
+    with pytest.raises(ValueError, match="300 classes in 300 rows"):
+        rules(rows, names)
+
+
+def test_an_array_has_columns_by_position():
+    model = rules(np.c_[X, Y], np.int64(2))
+    assert_array_equal(model.predict(X), Y)
+    model = rules(X, Y)
+    assert model.explain({"x1": X[0, 0], "x2": X[0, 1]}) == model.explain(X[0]) != []
+
+
 @pytest.fixture(params=[*SINGLE, None])
 def model(request, loans, committee):
     return request.param(loans, "verdict") if request.param else committee

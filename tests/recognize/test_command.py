@@ -46,6 +46,15 @@ def test_json_and_many_classes_that_mean_nothing(veche):
     assert "Keeps training rows" in Path("t-classes/report.html").read_text("utf-8")
 
 
+def test_a_column_that_gives_the_class_away_is_named(veche, loans):
+    days = {"grant": "2020-01-01", "review": "2020-01-02", "refuse": "2020-01-03"}
+    loans.assign(due=loans.verdict.map(days)).to_csv("t.csv", index=False)
+    status, out, _ = veche("recognize", "t.csv", "--target", "due", "--json", *QUICK)
+    assert (status, json.loads(out)["classes"]) == (0, sorted(days.values()))
+    assert "without error (" in json.loads(out)["warnings"][0]
+    assert "'verdict'" in json.loads(out)["warnings"][0]
+
+
 @pytest.mark.parametrize(
     ("target", "message"),
     [("nothing", "no column 'nothing'"), ("age", "too many"), ("same", "only one class")],

@@ -54,6 +54,26 @@ def test_random_labels_score_no_better_than_chance():
     assert len(model.importance) <= 3
 
 
+def test_copied_rows_are_warned_of_but_not_rows_that_agree_by_chance():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 3)), rng.integers(2, size=100)
+    with pytest.warns(VecheWarning, match="50% of the rows repeat another"):
+        ensemble(np.tile(X, (2, 1)), np.tile(y, 2), members=["etalons"])
+    ensemble(X.round(), y, members=["etalons"])
+
+
+def test_the_column_that_tells_a_rare_class_is_significant():
+    X, y = np.random.default_rng(0).normal(size=(4000, 4)), np.arange(4000) < 20
+    X[y, 2] += 6
+    assert list(ensemble(X, y, members=["linear"]).importance)[:1] == ["x3"]
+
+
+def test_a_forest_grown_by_threads_is_the_same():
+    X, y = blobs(2001, 1, 2)
+    lessons = (prepare(gather(X, y, (), None), 0, n_threads)[0] for n_threads in (1, 3))
+    assert_array_equal(*(fit_members(one, ["forest"]).voters["forest"].nodes for one in lessons))
+
+
 def test_the_vote_goes_to_the_member_that_suits_the_data():
     X = np.random.default_rng(0).normal(size=(500, 2))
     y = np.hypot(*X.T) > 1.1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from veche._typing import Floats, Integers, Reals
+from veche._warnings import warn
 from veche.recognize._pool import Seat, Trial, pool
 from veche.recognize._precedents import Layout, Precedents, by_blocks, thinned
 from veche.recognize._space import View
@@ -82,7 +84,9 @@ def fit_members(
     for name in names:
         announce()
         recipe = RECIPES[name]
-        voters[name] = recipe.fit(lesson.take(thinned(lesson.labels, recipe.most_rows)))
+        # Whether a member is good enough is for cross-validation to say, not scikit-learn.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            voters[name] = recipe.fit(lesson.take(thinned(lesson.labels, recipe.most_rows)))
     return Committee(lesson.precedents.layout, lesson.n_classes, lesson.view, voters, {})
 
 
@@ -96,6 +100,7 @@ def convene(
     """Cross-validate the members, seat them by the result, and fit them to all the rows."""
     lesson, order = prepare(precedents, seed, n_threads)
     sample, folds = lesson.precedents, _folds(lesson.labels)
+    _warn_of_copies(sample.rows)
     n_fits, started = (folds.max() + 2) * len(names) + 1, count()
 
     def fitted(part: Lesson, chosen: Iterable[str]) -> Committee:
@@ -120,6 +125,16 @@ def convene(
         probabilities,
         importance,
     )
+
+
+def _warn_of_copies(rows: Reals) -> None:
+    """Warn of equal rows, unless the columns have so few values that rows agree by chance."""
+    n, n_distinct = len(rows), len({row.tobytes() for row in rows})
+    if 20 <= n_distinct <= 0.9 * n and sum(2 * len(np.unique(c)) > n_distinct for c in rows.T) > 1:
+        warn(
+            f"{1 - n_distinct / n:.0%} of the rows repeat another, so the accuracies may be too "
+            "hopeful; if they are copies, drop them"
+        )
 
 
 def _folds(labels: Integers) -> Integers:
@@ -147,12 +162,13 @@ def _seat(
 def _importance(lesson: Lesson, trials: list[Committee], held: list[Integers]) -> dict[int, float]:
     """Return what shuffling a column costs the true class in probability (Breiman, 2001).
 
-    The rows asked are held out, and a column is listed only if its cost is beyond chance.
+    The rows asked are held out, and a rare class gets more than its share, or what tells it apart
+    would go unseen. A column is listed only if its cost is beyond chance.
     """
     rng = np.random.default_rng(lesson.seed)
-    rows, losses = lesson.precedents.rows, []
+    rows, losses, most = lesson.precedents.rows, [], _SHUFFLED_ROWS // len(held)
     for committee, tested in zip(trials, held, strict=True):
-        asked = tested[: _SHUFFLED_ROWS // len(held)]
+        asked = tested[thinned(lesson.labels[tested], most, most // (2 * lesson.n_classes))]
         columns = _likely_columns(lesson.take(np.delete(np.arange(len(rows)), tested)))
         copies = np.tile(rows[asked], (len(columns) + 1, 1, 1))
         for copy, j in zip(copies[1:], columns, strict=True):

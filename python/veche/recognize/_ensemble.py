@@ -14,7 +14,7 @@ from veche._warnings import warn
 from veche.recognize._classifier import Probabilistic, require
 from veche.recognize._committee import Committee, convene
 from veche.recognize._pool import Seat
-from veche.recognize._precedents import Labels, Layout, Precedents, Types, check_finite, gather
+from veche.recognize._precedents import Labels, Layout, Precedents, Types, as_objects, check_class_count, check_finite, gather
 from veche.recognize._rules import Regularity, Rules, measured
 from veche.recognize._space import Space, View
 from veche.recognize._voters import RECIPES
@@ -230,12 +230,8 @@ def _check_classes(precedents: Precedents, name: str) -> None:
     classes, sizes = precedents.classes, np.bincount(precedents.labels)
     k, n = len(classes), int(sizes.sum())
     if k == 1:
-        raise ValueError(f"{name} has only one class, {classes.tolist()[0]!r}; two are needed")
-    if k > _MOST_CLASSES or k == n or k > max(n / 2, 10):
-        raise ValueError(
-            f"{name} has {k:,} classes in {n:,} rows, too many to cross-validate; if it is a "
-            "measurement, group its values, or model it with veche identify"
-        )
-    if lone := classes[sizes == 1].tolist():
+        raise ValueError(f"{name} has only one class, {as_objects(classes)[0]!r}; two are needed")
+    check_class_count(name, k, n, min(10, n - 1), _MOST_CLASSES)
+    if lone := as_objects(classes)[sizes == 1].tolist():
         shown = ", ".join(map(repr, lone[:5])) + ", ..." * (len(lone) > 5)
         warn(f"a class of one row is learned, but cannot be tested: {shown}")

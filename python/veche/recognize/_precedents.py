@@ -51,7 +51,7 @@ class Layout(NamedTuple):
         if self.schema:
             numbers, codes = self.schema.encode(X)
             return np.hstack([numbers, codes]) if codes.size else numbers
-        if isinstance(X, str | os.PathLike) or hasattr(X, "spelled_blocks"):
+        if isinstance(X, str | os.PathLike | dict) or hasattr(X, "spelled_blocks"):
             from veche.table import load
 
             X = load(X).frame
@@ -91,7 +91,7 @@ class Precedents(NamedTuple):
 def gather(X: Any, y: Any, ignore: Iterable[str], types: Types) -> Precedents:
     """Read the arguments that every classifier takes."""
     ignored = [ignore] if isinstance(ignore, str) else list(ignore)
-    is_named = isinstance(y, str | int)
+    is_named = isinstance(y, str | int | np.integer)
     if not (is_named or ignored or types) and _is_array(X):
         rows = as_matrix(X)
         layout, (labels, classes) = Layout(rows.shape[1]), _classes(y, len(rows))
@@ -100,13 +100,16 @@ def gather(X: Any, y: Any, ignore: Iterable[str], types: Types) -> Precedents:
 
         table = load(X)
         labels, classes = column_classes(table, y) if is_named else _classes(y, len(table.frame))
-        layout = _lay_out(table, ignored + [y] * is_named, types)
+        layout = _lay_out(table, ignored + ([y] if is_named else _own_column(table, y)), types)
         rows = layout.read(table)
     has_class = labels >= 0
     if not rows.size:
         raise ValueError(f"X has no {'columns' if len(rows) else 'rows'}")
-    if not len(classes):
-        raise ValueError(f"{repr(y) if is_named else 'y'} has no value, so no class can be learned")
+    name, k = repr(y) if isinstance(y, str) else "y", len(classes)
+    if k == 0:
+        raise ValueError(f"{name} has no value, so no class can be learned")
+    if classes.dtype.kind == "f" and (classes != classes.round()).any():
+        check_class_count(name, k, int(has_class.sum()), 10)
     precedents = Precedents(layout, rows, labels, classes, has_class)
     if has_class.all():
         return precedents
@@ -119,15 +122,36 @@ def column_classes(table: Table, name: Any) -> tuple[Integers, Labels]:
     """Code a column of classes. Spellings that differ only in case or spacing are one class."""
     from veche.table._cells import fold, spell
 
-    codes, found = table.frame[table.find(name)].factorize()
+    name = table.find(name)
+    is_known = table.frame[name].notna().to_numpy()
+    codes, found = _as_given(table)[name][is_known].factorize()
     values, keys = np.asarray(found), [fold(spell(value)) for value in found]
-    rarest_first = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")[::-1]
+    rarest_first = np.argsort(-np.bincount(codes), kind="stable")[::-1]
     commonest = {keys[code]: code for code in rarest_first}
     names = values[[commonest[key] for key in keys]]
-    if names.dtype.kind == "f" and np.all((abs(names) < 2**53) & (names == names.round())):
-        names = names.astype(np.int64)  # a gap had made them floats
+    if names.dtype.kind == "f" and (table.path or not is_known.all()):
+        is_whole = np.all((abs(names) < 2**53) & (names == names.round()))
+        names = names.astype(np.int64) if is_whole else names  # a gap had made them floats
     merged, classes = as_labels(names, keep_minus_one=True)
-    return np.append(merged, -1)[codes], classes
+    labels = np.full(len(is_known), -1, np.int64)
+    labels[is_known] = merged[codes]
+    return labels, classes
+
+
+def as_objects(classes: Labels) -> Labels:
+    """Return the labels as Python's values, unless those would be counts of nanoseconds."""
+    objects = classes.astype(object)
+    is_lost = classes.dtype.kind in "mM" and isinstance(objects[0], int)
+    return np.fromiter(classes, object) if is_lost else objects
+
+
+def check_class_count(name: str, k: int, n: int, allowed: int, most: float = np.inf) -> None:
+    """Refuse over `most` classes, and over `allowed` with under two rows to a class."""
+    if k > min(most, max(allowed, n / 2)):
+        raise ValueError(
+            f"{name} has {k:,} classes in {n:,} rows, too many to learn; if it is a measurement, "
+            "group its values, or model it with veche identify"
+        )
 
 
 def check_finite(rows: Reals) -> None:
@@ -164,7 +188,30 @@ def _classes(y: Any, n_rows: int) -> tuple[Integers, Labels]:
     return as_labels(y, "y", n_rows, keep_minus_one=not hasattr(y, "n_clusters"))
 
 
-def _lay_out(table: Table, ignored: list[str], types: Types) -> Layout:
+def _own_column(table: Table, y: Any) -> list[Any]:
+    """Return the column that a Series of labels was taken from, if the table still has it."""
+    import pandas as pd
+
+    from veche.table._table import as_name
+
+    if not isinstance(y, pd.Series):
+        return []
+    index = table.frame.index
+    if not y.index.equals(index) and y.index.isin(index).all():
+        raise ValueError(
+            "y has the index of X in another order; pass y.loc[X.index] to match rows by index, "
+            "or y.to_numpy() to match them by position"
+        )
+    name, given = as_name(y.name), _as_given(table)
+    return [name] if name in given and given[name].equals(y) else []
+
+
+def _as_given(table: Table) -> Any:
+    """Return the caller's own data frame, or else the one read from a file."""
+    return table.frame if table.path else table.original
+
+
+def _lay_out(table: Table, ignored: list[Any], types: Types) -> Layout:
     from veche.table import Schema
 
     schema = Schema.fit(table, ignore=ignored, types=types)

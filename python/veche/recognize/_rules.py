@@ -22,7 +22,9 @@ from veche.recognize._precedents import (
     Layout,
     Precedents,
     Types,
+    as_objects,
     by_blocks,
+    check_class_count,
     check_finite,
     gather,
     thinned,
@@ -122,7 +124,7 @@ class Rules(Probabilistic):
     def __init__(self, layout: Layout, classes: Labels, vote: Vote, quality: Floats) -> None:
         super().__init__(layout, classes)
         self._vote, self._quality = vote, quality
-        names = classes[vote.classes].tolist()
+        names = as_objects(classes)[vote.classes]
         self.rules = [
             Regularity(label, [c.worded(layout.column(c.column)) for c in clauses], *figures)
             for label, clauses, figures in zip(
@@ -211,6 +213,8 @@ def rules(
     most, seed = as_count(n_rules, "n_rules"), as_seed(random_state)
     precedents = gather(X, y, ignore, types)
     check_finite(precedents.rows)
+    # Time and memory grow as rows times classes, and a column of identifiers would exhaust both.
+    check_class_count("y", len(precedents.classes), len(precedents.rows), 200)
     order = np.random.default_rng(seed).permutation(len(precedents.rows))
     sample = precedents.take(order[thinned(precedents.labels[order], _MOST_ROWS)])
     return measured(Vote.fit(sample, most, progress), precedents)

@@ -11,7 +11,7 @@ from veche._inputs import as_count, as_number
 from veche._native import recognize as native
 from veche._typing import Floats, Integers, Progress, Reals
 from veche.recognize._classifier import Classifier, require
-from veche.recognize._precedents import Labels, Layout, Types, by_blocks, gather
+from veche.recognize._precedents import Labels, Layout, Types, as_objects, by_blocks, gather
 from veche.recognize._space import Space
 
 NO_LIMIT = 2**62
@@ -75,7 +75,7 @@ class SplittingEtalons(Classifier):
 
     def _named(self, codes: Integers) -> Labels:
         if self.reject:
-            return np.append(self.classes.astype(object), [None]).take(codes)
+            return np.append(as_objects(self.classes), [None]).take(codes)
         return super()._named(codes)
 
     def _parts(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from veche._text import printable
 from veche._warnings import VecheWarning
 from veche.recognize._ensemble import ensemble
-from veche.recognize._precedents import column_classes
+from veche.recognize._precedents import as_objects, column_classes
 from veche.storage import as_plain
 from veche.table import Table
 from veche.table._cells import count, spell
@@ -45,7 +45,7 @@ class Study:
         texts = [str(warning.message) for warning in said or []]
         self.warnings = [f"{text[:1].upper()}{text[1:]}." for text in texts]
         self.labels = column_classes(table, self.target)[0]
-        self.names = [spell(label) for label in model.classes.tolist()]
+        self.names = [spell(label) for label in as_objects(model.classes)]
         self.recognition = model.assign(table, n_threads=options["n_threads"])
 
         assert model.held_out is not None
@@ -61,6 +61,13 @@ class Study:
             self.warnings.append(
                 "The committee is not clearly more accurate than always answering with the largest "
                 f"class ({self.baseline:.1%})."
+            )
+        exact = [r for r in model.rules if len(r.conditions) == r.precision == r.coverage == 1]
+        if len({rule.label for rule in exact}) == len(self.names):
+            telling = listed([*dict.fromkeys(rule.conditions[0].column for rule in exact)])
+            self.warnings.append(
+                f"One column tells each class without error ({telling}). If it was derived from "
+                "the class, leave it out with --ignore."
             )
 
     @property

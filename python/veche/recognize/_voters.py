@@ -5,7 +5,6 @@ Four are fitted by scikit-learn, which is not needed again to use them.
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -155,7 +154,7 @@ def _rules(lesson: Lesson) -> Logic:
 def _linear(lesson: Lesson) -> Network:
     from sklearn.linear_model import LogisticRegression
 
-    machine = _fitted(LogisticRegression(), lesson)
+    machine = LogisticRegression().fit(lesson.points, lesson.labels)
     return Network([machine.coef_.T], [machine.intercept_])
 
 
@@ -164,36 +163,44 @@ def _network(lesson: Lesson) -> Network:
 
     # The stochastic solvers are slow on small tables, and would swallow Ctrl-C.
     settings = {"solver": "lbfgs", "alpha": 1.0, "max_iter": 100, "random_state": lesson.seed}
-    network = _fitted(MLPClassifier([_HIDDEN_UNITS], **settings), lesson)
+    network = MLPClassifier([_HIDDEN_UNITS], **settings).fit(lesson.points, lesson.labels)
     return Network(network.coefs_, network.intercepts_)
 
 
 def _forest(lesson: Lesson) -> Forest:
-    from sklearn.ensemble import RandomForestClassifier
+    """Grow the trees that ``RandomForestClassifier`` would.
 
-    n = min(len(lesson.labels), _ROWS_PER_TREE)
-    # scikit-learn holds every class's share in every node, so large trees are grown ten at a time.
-    n_batches = 10 if n * lesson.n_classes > 100_000 else 1
-    forest = RandomForestClassifier(
-        _TREES // n_batches,
-        max_samples=n,
-        n_jobs=(lesson.n_threads or core.default_threads()) if n > 2000 else 1,
-        random_state=np.random.RandomState(lesson.seed),
-    )
-    roots, tables = [0], []
-    for _ in range(n_batches):
-        for estimator in _fitted(forest, lesson).estimators_:
-            tables.append(_tree_nodes(estimator.tree_, roots[-1]))
-            roots.append(roots[-1] + len(tables[-1]))
-    return Forest(np.array(roots[:-1], np.int64), np.vstack(tables))
+    That class spends most of a small fit on its parameters, and holds every class's share in every
+    node of every tree at once.
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    from sklearn.tree import DecisionTreeClassifier
+
+    points, n = np.asfortranarray(lesson.points, np.float32), len(lesson.labels)
+
+    def grow(seed: int) -> Nodes:
+        rng = np.random.RandomState(seed)
+        copies = np.bincount(rng.randint(n, size=min(n, _ROWS_PER_TREE)), minlength=n)
+        rng.seed(seed)
+        tree = DecisionTreeClassifier(max_features="sqrt", random_state=rng)
+        return _tree_nodes(tree.fit(points, lesson.labels, copies, check_input=False).tree_)
+
+    seeds = np.random.RandomState(lesson.seed).randint(2**31 - 1, size=_TREES)
+    with ThreadPoolExecutor(lesson.n_threads or core.default_threads()) as team:
+        trees = list((team.map if n > 2000 else map)(grow, seeds))
+    roots = np.cumsum([0, *map(len, trees[:-1])], dtype=np.int64)
+    for root, nodes in zip(roots, trees, strict=True):
+        nodes[nodes[:, 0] >= 0, 1:3] += root
+    return Forest(roots, np.vstack(trees))
 
 
-def _tree_nodes(tree: Any, root: int) -> Nodes:
+def _tree_nodes(tree: Any) -> Nodes:
     # Rounding a threshold down keeps its comparison with every float32.
     thresholds = tree.threshold.astype(np.float32)
     np.nextafter(thresholds, -np.inf, out=thresholds, where=thresholds > tree.threshold)
-    children = tree.children_left + root, tree.children_right + root
-    nodes: Nodes = np.c_[tree.feature, *children, thresholds.view(np.int32)].astype(np.int32)
+    fields = tree.feature, tree.children_left, tree.children_right, thresholds.view(np.int32)
+    nodes: Nodes = np.stack(fields, axis=1, dtype=np.int32)
     leaves = tree.children_left < 0
     nodes[leaves] = -1, 0, 0, 0
     nodes[leaves, 1] = tree.value[leaves, 0].argmax(axis=1)
@@ -211,12 +218,6 @@ def _kernel(lesson: Lesson) -> Kernel:
     ridge = RidgeCV(np.logspace(-3, 1, 5)).fit(basis.transform(points), indicators)
     weights = basis.normalization_.T @ ridge.coef_.T
     return Kernel(basis.components_, gamma, weights, ridge.intercept_)
-
-
-def _fitted(estimator: Any, lesson: Lesson) -> Any:
-    """Fit without warnings: whether a member is good enough is for cross-validation to say."""
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return estimator.fit(lesson.points, lesson.labels)
 
 
 class Recipe(NamedTuple):
