@@ -6,19 +6,21 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bench.job import Draw, Entrant, Job
 
 
-def labeled(n: int, d: int, k: int, dtype: str, words: bool, draw: Draw) -> tuple[Any, Any]:
+def labeled(n: int, d: int, k: int, dtype: str, form: str, draw: Draw) -> tuple[Any, Any]:
     """Return overlapping Gaussian classes."""
     labels = draw.rng.integers(k, size=draw.size(n))
     centers = draw.rng.uniform(-2, 2, (k, draw.size(d)))
     X = centers[labels] + draw.rng.standard_normal((len(labels), centers.shape[1]))
-    return X.astype(dtype), np.array([f"class {c}" for c in range(k)])[labels] if words else labels
+    names = np.array([f"class {c}" for c in range(k)])[labels] if form == "words" else labels
+    return pd.DataFrame(X) if form == "frame" else X.astype(dtype), names
 
 
-def job(step: str, n: int, d: int, k: int, dtype: str = "float64", words: bool = False) -> Job:
+def job(step: str, n: int, d: int, k: int, dtype: str = "float64", form: str = "") -> Job:
     """Return a job that times the fit, or the prediction of the same rows."""
 
     def entrant(name: str, module: str, fit: Any) -> Entrant:
@@ -33,9 +35,9 @@ def job(step: str, n: int, d: int, k: int, dtype: str = "float64", words: bool =
         return answer[::97] if step == "predict" else answer.predict(data[0][::97])
 
     return Job(
-        f"etalons {step} {n}x{d} k={k} {dtype}{' words' * words}",
+        f"etalons {step} {n}x{d} k={k} {dtype} {form}".strip(),
         3,
-        partial(labeled, n, d, k, dtype, words),
+        partial(labeled, n, d, k, dtype, form),
         entrant("veche", "veche.recognize", lambda module, data: module.etalons(*data)),
         [entrant("scikit-learn", "sklearn.neighbors", lambda m, it: m.NearestCentroid().fit(*it))],
         digest=digest,
@@ -48,4 +50,4 @@ def jobs() -> Iterator[Job]:
     for step in "fit", "predict":
         yield from (job(step, 1_000_000, 16, k) for k in (3, 10, 100))
         yield job(step, 1_000_000, 16, 10, "float32")
-        yield job(step, 1_000_000, 16, 10, words=True)
+        yield from (job(step, 1_000_000, 16, 10, form=form) for form in ("words", "frame"))

@@ -60,7 +60,8 @@ static void descend(const vote_job *job, int64_t root, veche_chunk chunk, int32_
             const int32_t is_inner = node.column >= 0;
             const int32_t is_high = rows[at.row * d + (node.column & -is_inner)] > node.threshold;
             classes[at.row] = node.low;
-            lists[turn ^ 1][n_left] = (walker){at.row, node.low ^ ((node.low ^ node.high) & -is_high)};
+            lists[turn ^ 1][n_left] =
+                (walker){at.row, node.low ^ ((node.low ^ node.high) & -is_high)};
             n_left += is_inner;
         }
 }

@@ -70,7 +70,7 @@ def test_the_column_that_tells_a_rare_class_is_significant():
 
 def test_a_forest_grown_by_threads_is_the_same():
     X, y = blobs(2001, 1, 2)
-    lessons = (prepare(gather(X, y, (), None), 0, n_threads)[0] for n_threads in (1, 3))
+    lessons = (prepare(gather(X, y, (), None), 0, n_threads)[0] for n_threads in (1, -1))
     assert_array_equal(*(fit_members(one, ["forest"]).voters["forest"].nodes for one in lessons))
 
 

@@ -245,6 +245,7 @@ def test_a_single_row():
         schema.encode(row)
 
 
+<<<<<<< Updated upstream
 @pytest.mark.parametrize("kind", ["numeric", "categorical"])
 def test_flags_may_come_as_digits_or_as_words(save, kind):
     spellings = [0, 1], [False, True], ["FALSE", "true"]
@@ -253,3 +254,14 @@ def test_flags_may_come_as_digits_or_as_words(save, kind):
         for new in spellings:
             for table in {"flag": new}, save("flag\n{}\n{}\n".format(*new)):
                 assert np.hstack(schema.encode(table)).tolist() == [[0], [1]]
+=======
+def test_a_long_frame_is_encoded_whole_and_left_as_it_was():
+    values = np.random.default_rng(0).normal(size=(20_001, 3))
+    values[::50, 1], values[-1, 2] = -1, -9999
+    values[:, 1] = np.where(values[:, 1] == -1, -1, abs(values[:, 1]))
+    table = load(pd.DataFrame(values, copy=True))
+    numbers = Schema.fit(table).encode(table).numbers
+    assert np.array_equal(numbers, np.where(values == -9999, np.nan, values), equal_nan=True)
+    assert np.array_equal(table.original, values)
+    assert table.notes[0].startswith("-1 in '1' was kept as a number")
+>>>>>>> Stashed changes

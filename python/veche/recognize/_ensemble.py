@@ -14,7 +14,16 @@ from veche._warnings import warn
 from veche.recognize._classifier import Probabilistic, require
 from veche.recognize._committee import Committee, convene
 from veche.recognize._pool import Seat
-from veche.recognize._precedents import Labels, Layout, Precedents, Types, as_objects, check_class_count, check_finite, gather
+from veche.recognize._precedents import (
+    Labels,
+    Layout,
+    Precedents,
+    Types,
+    as_objects,
+    check_class_count,
+    check_finite,
+    gather,
+)
 from veche.recognize._rules import Regularity, Rules, measured
 from veche.recognize._space import Space, View
 from veche.recognize._voters import RECIPES

@@ -175,6 +175,7 @@ def _forest(lesson: Lesson) -> Forest:
     """
     from concurrent.futures import ThreadPoolExecutor
 
+    from sklearn import config_context
     from sklearn.tree import DecisionTreeClassifier
 
     points, n = np.asfortranarray(lesson.points, np.float32), len(lesson.labels)
@@ -184,10 +185,11 @@ def _forest(lesson: Lesson) -> Forest:
         copies = np.bincount(rng.randint(n, size=min(n, _ROWS_PER_TREE)), minlength=n)
         rng.seed(seed)
         tree = DecisionTreeClassifier(max_features="sqrt", random_state=rng)
-        return _tree_nodes(tree.fit(points, lesson.labels, copies, check_input=False).tree_)
+        with config_context(skip_parameter_validation=True):
+            return _tree_nodes(tree.fit(points, lesson.labels, copies, check_input=False).tree_)
 
     seeds = np.random.RandomState(lesson.seed).randint(2**31 - 1, size=_TREES)
-    with ThreadPoolExecutor(lesson.n_threads or core.default_threads()) as team:
+    with ThreadPoolExecutor(max(lesson.n_threads or 0, 0) or core.default_threads()) as team:
         trees = list((team.map if n > 2000 else map)(grow, seeds))
     roots = np.cumsum([0, *map(len, trees[:-1])], dtype=np.int64)
     for root, nodes in zip(roots, trees, strict=True):

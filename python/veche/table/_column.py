@@ -92,7 +92,7 @@ def guess_kind(table: Table, name: str) -> tuple[str, str]:
         return "constant", "one value"
     if values.dtype.kind == "M":
         return "date", "dates, counted in days"
-    if not (values == np.round(values)).all():
+    if values[0] != np.round(values[0]) or (values != np.round(values)).any():
         return "numeric", "numbers"
     if _counts_rows(values):
         return "identifier", "row numbers"

@@ -29,8 +29,9 @@ def find_codes(columns: dict[str, Floats]) -> dict[str, list[float]]:
 
 def find_suspect(values: Floats) -> float | None:
     """Find a value that is piled up like a code, but too near the rest to be taken for one."""
+    sample = values[:: len(values) // 5000 | 1]  # a hundredth of the rows would show in it
     for code in (-9999.0, -999.0, -99.0, -1.0, 999.0, 9999.0):
-        n_coded = np.count_nonzero(values == code)
+        n_coded = np.count_nonzero(values == code) if code in sample else 0
         if n_coded < max(3, len(values) / 100):
             continue
         rest = values[(values != code) & ~np.isnan(values)]
@@ -46,6 +47,8 @@ def _codes(values: Floats, known: set[float]) -> list[float]:
         ends = {float(end.reduce(values, initial=math.nan)) for end in (np.fmin, np.fmax)}
         spellings = {end: spell(end) for end in sorted(ends)}
         likely = [end for end, s in spellings.items() if _NINES.fullmatch(s) or _ROUND.fullmatch(s)]
+        if not likely:
+            break
         # A code at one end must not make the other end look near the rest.
         rest = values[np.isfinite(values) & ~np.isin(values, likely)]
         if len(likely) == 2 and not all(_is_code(end, values, rest, known) for end in likely):

@@ -24,8 +24,12 @@ from veche.table._table import Table
 from veche.table._values import Array, Doubt, Style, markers_among, read_dates, read_numbers
 
 GAP, UNSEEN = -1, -2
+<<<<<<< Updated upstream
 _TRUTHS = {"false": "0", "true": "1"}
 _SYNONYMS = _TRUTHS | {number: word for word, number in _TRUTHS.items()}
+=======
+_CACHED_ROWS = 4096  # columns are laid side by side in blocks, which stay in the cache
+>>>>>>> Stashed changes
 
 
 class Coded(NamedTuple):
@@ -128,9 +132,15 @@ class Schema:
         style = Style(own.decimal, day_first, own.gaps + fitted.gaps)
         numbers = np.empty((len(table.frame), len(self.numeric)))
         codes = np.empty((len(table.frame), len(self.categorical)), dtype=np.int32)
-        for j, column in enumerate(self.numeric):
-            name = names.get(column.name)
-            numbers[:, j] = _numbers(table, name, column, style) if name else np.nan
+        gaps = np.broadcast_to(np.nan, len(numbers))
+        read = [
+            _numbers(table, names[column.name], column, style) if column.name in names else gaps
+            for column in self.numeric
+        ]
+        for start in range(0, len(numbers), _CACHED_ROWS):
+            rows = slice(start, start + _CACHED_ROWS)
+            for j, values in enumerate(read):
+                numbers[rows, j] = values[rows]
         for j, column in enumerate(self.categorical):
             name = names.get(column.name)
             codes[:, j] = _codes(table, name, column, style) if name else GAP
@@ -190,19 +200,23 @@ def _fit(table: Table, name: str, kind: str | None, gap_codes: list[float]) -> C
             message = table.message(name, table.doubts[name])
             raise ValueError(f"{message}, or ignore the column or give its type")
         kind, reason = guess_kind(table, name)
+<<<<<<< Updated upstream
     column = Column(name, kind, reason, int(pd.isna(table.frame[name].array).sum()))
+=======
+    column = Column(name, kind, reason, int(np.count_nonzero(table.frame[name].isna())))
+>>>>>>> Stashed changes
     own_codes = tuple(filter(math.isfinite, table.gap_codes.get(name, ())))
     if kind == "categorical":
         return with_levels(column._replace(gap_codes=own_codes), table.frame[name])
     if kind not in ("numeric", "date"):
         return column
     values = _numbers(table, name, column, table.style)
-    known = values[~np.isnan(values)]
-    bounds = (float(known.min()), float(known.max())) if len(known) else ()
+    n_gaps = int(np.count_nonzero(np.isnan(values)))
+    bounds = (float(np.nanmin(values)), float(np.nanmax(values))) if n_gaps < len(values) else ()
     # A code seen in other columns may turn up in this one later.
     others = tuple(code for code in gap_codes if -math.inf < code < min([0, *bounds]))
     codes = tuple(sorted({*own_codes, *others})) if kind == "numeric" else ()
-    return column._replace(n_gaps=len(values) - len(known), gap_codes=codes, bounds=bounds)
+    return column._replace(n_gaps=n_gaps, gap_codes=codes, bounds=bounds)
 
 
 def _numbers(table: Table, name: str, column: Column, style: Style) -> Floats:
@@ -228,8 +242,9 @@ def _numbers(table: Table, name: str, column: Column, style: Style) -> Floats:
         values = reading.values
     if is_date:
         values = (values.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
-    numbers: Floats = values.astype(np.float64)
-    numbers[np.isin(numbers, [*codes, *column.gap_codes, *map(any_number, style.gaps)])] = np.nan
+    numbers: Floats = values.astype(np.float64, copy=False)
+    if gaps := [*codes, *column.gap_codes, *map(any_number, style.gaps)]:
+        numbers = np.where(np.isin(numbers, gaps), np.nan, numbers)
     if np.isinf(numbers).any():
         row = int(np.isinf(numbers).argmax())
         problem = f"{numbers[row]} is not finite; correct it, or pass gaps=['{numbers[row]}']"
