@@ -2,7 +2,7 @@
 #ifndef VECHE_MIXTURE_1D_H
 #define VECHE_MIXTURE_1D_H
 
-#include "veche/core.h"
+#include "core.h"
 
 typedef enum {
     VECHE_DENSITY_GAUSSIAN = 0, /* parameters: mean, standard deviation */
