@@ -79,7 +79,7 @@ cdef object as_costs(values):
         return as_reals(values, "cost_matrix", float64).view(float64)
     if cost.dtype.kind == "u" and cost.dtype.itemsize == 8:
         cost = cost ^ np.uint64(1 << 63)  # lowers every cost alike, into the range of int64
-    return np.require(cost, int64, "CA").view(int64)
+    return np.require(cost, int64, ["C", "A"]).view(int64)
 
 
 def linear_sum_assignment(cost_matrix, bint maximize=False, *, n_threads=None, progress=None):
