@@ -245,7 +245,6 @@ def test_a_single_row():
         schema.encode(row)
 
 
-<<<<<<< Updated upstream
 @pytest.mark.parametrize("kind", ["numeric", "categorical"])
 def test_flags_may_come_as_digits_or_as_words(save, kind):
     spellings = [0, 1], [False, True], ["FALSE", "true"]
@@ -254,7 +253,8 @@ def test_flags_may_come_as_digits_or_as_words(save, kind):
         for new in spellings:
             for table in {"flag": new}, save("flag\n{}\n{}\n".format(*new)):
                 assert np.hstack(schema.encode(table)).tolist() == [[0], [1]]
-=======
+
+
 def test_a_long_frame_is_encoded_whole_and_left_as_it_was():
     values = np.random.default_rng(0).normal(size=(20_001, 3))
     values[::50, 1], values[-1, 2] = -1, -9999
@@ -264,4 +264,3 @@ def test_a_long_frame_is_encoded_whole_and_left_as_it_was():
     assert np.array_equal(numbers, np.where(values == -9999, np.nan, values), equal_nan=True)
     assert np.array_equal(table.original, values)
     assert table.notes[0].startswith("-1 in '1' was kept as a number")
->>>>>>> Stashed changes

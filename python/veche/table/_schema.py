@@ -24,12 +24,9 @@ from veche.table._table import Table
 from veche.table._values import Array, Doubt, Style, markers_among, read_dates, read_numbers
 
 GAP, UNSEEN = -1, -2
-<<<<<<< Updated upstream
 _TRUTHS = {"false": "0", "true": "1"}
 _SYNONYMS = _TRUTHS | {number: word for word, number in _TRUTHS.items()}
-=======
 _CACHED_ROWS = 4096  # columns are laid side by side in blocks, which stay in the cache
->>>>>>> Stashed changes
 
 
 class Coded(NamedTuple):
@@ -200,11 +197,7 @@ def _fit(table: Table, name: str, kind: str | None, gap_codes: list[float]) -> C
             message = table.message(name, table.doubts[name])
             raise ValueError(f"{message}, or ignore the column or give its type")
         kind, reason = guess_kind(table, name)
-<<<<<<< Updated upstream
-    column = Column(name, kind, reason, int(pd.isna(table.frame[name].array).sum()))
-=======
-    column = Column(name, kind, reason, int(np.count_nonzero(table.frame[name].isna())))
->>>>>>> Stashed changes
+    column = Column(name, kind, reason, int(np.count_nonzero(pd.isna(table.frame[name].array))))
     own_codes = tuple(filter(math.isfinite, table.gap_codes.get(name, ())))
     if kind == "categorical":
         return with_levels(column._replace(gap_codes=own_codes), table.frame[name])
