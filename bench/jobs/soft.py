@@ -102,6 +102,28 @@ def mixture_job(kind: str, shape: str, n: int, d: int) -> Job:
     return Job(name, 4, partial(table, shape, n, d), ours, [peer], loss, no_worse(5e-3))
 
 
+def tied_job(n: int, d: int) -> Job:
+    """Return the same job with one covariance, which daal4py does not offer."""
+
+    def by_scikit_learn(mixture: Any, start: tuple[np.ndarray, ...]) -> tuple[Any, ...]:
+        X, weights, means, covariances = start
+        pooled = np.tensordot(weights, covariances, 1)
+        given = {"weights_init": weights, "precisions_init": np.linalg.inv(pooled)}
+        options = {"covariance_type": "tied", "init_params": "random", "max_iter": STEPS, "tol": 0}
+        fit = mixture.GaussianMixture(K, means_init=means, **given, **options).fit(X)
+        return fit.weights_, fit.means_, [fit.covariances_] * K
+
+    ours = Entrant(
+        "veche",
+        "veche.cluster",
+        lambda v, data: v.gaussian_mixture(data[0], K, "tied", init=data[1], max_iter=STEPS, tol=0),
+        answer=lambda p: (p.weights, p.centers, [p.covariances] * K),
+    )
+    peer = Entrant("scikit-learn", "sklearn.mixture", by_scikit_learn, crisp_start)
+    data = partial(table, "clustered", n, d)
+    return Job(f"mixture tied {n}x{d} clustered", 4, data, ours, [peer], loss, no_worse(5e-3))
+
+
 def iris_job(kind: str) -> Job:
     """Return the job of a whole default fit."""
 
@@ -126,4 +148,5 @@ def jobs() -> Iterator[Job]:
         yield fuzzy_job(shape, n, d, 2)
         yield from (mixture_job(kind, shape, n, d) for kind in ("full", "diag"))
     yield fuzzy_job("clustered", 100_000, 8, 1.5)
+    yield tied_job(20_000, 50)
     yield from map(iris_job, ("full", "diag"))

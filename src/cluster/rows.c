@@ -7,8 +7,9 @@
 
 #include "core/memory.h"
 #include "core/random.h"
+#include "scaling/columns.h"
 
-enum { ROWS_PER_POLL = 1 << 12, MOMENT_CHUNKS = 256, ORDINARY_WEIGHT_EXPONENT = 24 };
+enum { ROWS_PER_POLL = 1 << 12, ORDINARY_WEIGHT_EXPONENT = 24 };
 
 bool veche_has_value(const veche_matrix *x, int64_t i) {
     for (int64_t j = 0; j < x->cols; j++)
@@ -199,67 +200,21 @@ bool veche_pack_rows(veche_call *call, const veche_rows *rows, veche_strips *str
     return veche_parallel(call, loop, pack_chunk, &job);
 }
 
-typedef struct {
-    double weight, mean, squares;
-} moments;
-
-typedef struct {
-    const veche_rows *rows;
-    moments *partial; /* per chunk and column */
-} moment_job;
-
-/* Sums are taken about the column's first value in the chunk, so an offset costs no digits. */
-static void moment_chunk(void *argument, veche_chunk chunk) {
-    const moment_job *job = argument;
-    const veche_rows rows = *job->rows;
-    moments *columns = job->partial + chunk.index * rows.cols;
-    double *origins = chunk.scratch;
-    for (int64_t i = chunk.begin; i < chunk.end; i++) {
-        const void *z = veche_read_row(&rows, i, origins + rows.cols);
-        const double weight = veche_row_weight(&rows, i);
-        for (int64_t j = 0; j < rows.cols; j++) {
-            const double value = veche_get(z, rows.dtype, j);
-            if (isnan(value))
-                continue;
-            if (columns[j].weight == 0)
-                origins[j] = value;
-            const double gap = value - origins[j];
-            columns[j].weight += weight;
-            columns[j].mean += weight * gap;
-            columns[j].squares += weight * gap * gap;
-        }
+bool veche_row_moments(veche_call *call, const veche_rows *rows, double *means,
+                       double *deviations) {
+    const int64_t mark = veche_mark(call);
+    double *weights = rows->weights ? veche_alloc_zeroed(call, rows->x.rows, sizeof(double)) : NULL;
+    for (int64_t i = 0; weights && i < rows->count; i++)
+        weights[veche_source_row(rows, i)] = rows->weights[i];
+    const veche_column *columns = veche_summarize_weighted_columns(call, &rows->x, weights);
+    for (int64_t j = 0; columns && j < rows->cols; j++) {
+        const double factor = rows->factors ? rows->factors[j] : 1;
+        means[j] =
+            (columns[j].mean * rows->scale - (rows->factors ? rows->offsets[j] : 0)) * factor;
+        deviations[j] = columns[j].deviation * rows->scale * factor;
     }
-    for (int64_t j = 0; j < rows.cols; j++)
-        if (columns[j].weight > 0) {
-            const double shift = columns[j].mean / columns[j].weight;
-            columns[j].squares = fmax(columns[j].squares - shift * columns[j].mean, 0);
-            columns[j].mean = origins[j] + shift;
-        }
-}
-
-bool veche_row_moments(veche_call *call, const veche_rows *rows, double *means, double *variances) {
-    const int64_t d = rows->cols;
-    veche_loop loop = veche_loop_of(rows->count, (double)d);
-    loop.grain = veche_max(loop.grain, veche_max(rows->count / MOMENT_CHUNKS, VECHE_ROW_STEP));
-    loop.scratch_size = 2 * d * (int64_t)sizeof(double);
-    moment_job job = {rows, veche_alloc_zeroed(call, veche_chunk_count(loop) * d, sizeof(moments))};
-    if (!veche_parallel(call, loop, moment_chunk, &job))
-        return false;
-    for (int64_t j = 0; j < d; j++) {
-        moments all = {0};
-        for (int64_t index = 0; index < veche_chunk_count(loop); index++) {
-            const moments part = job.partial[index * d + j];
-            const double share = part.weight > 0 ? part.weight / (all.weight + part.weight) : 0;
-            const double gap = part.mean - all.mean;
-            all.squares += part.squares + all.weight * share * gap * gap;
-            all.mean += share * gap;
-            all.weight += part.weight;
-        }
-        means[j] = all.mean;
-        variances[j] = all.weight > 0 ? all.squares / all.weight : 0;
-    }
-    veche_free(call, job.partial);
-    return true;
+    veche_release(call, mark);
+    return columns != NULL;
 }
 
 /* Never 0. Both zeros hash alike, as do all gaps. */

@@ -90,8 +90,8 @@ veche_strips veche_pack_step(const veche_rows *rows, int64_t begin, void *buffer
 /* All of z as strips. Repeats of the last row fill it up to a whole VECHE_ROW_STEP. */
 bool veche_pack_rows(veche_call *call, const veche_rows *rows, veche_strips *strips);
 
-/* The weighted mean and variance of each column of z, over its values; 0 for a column of gaps. */
-bool veche_row_moments(veche_call *call, const veche_rows *rows, double *means, double *variances);
+/* The weighted mean and deviation of each column of z, over its values; not for row_factors. */
+bool veche_row_moments(veche_call *call, const veche_rows *rows, double *means, double *deviations);
 
 /* The number of distinct rows, or `enough` if that is less; 0 on failure. */
 int64_t veche_count_distinct(veche_call *call, const veche_rows *rows, int64_t enough);

@@ -93,7 +93,7 @@ def test_gaps_are_left_out_of_the_likelihood():
 
 
 @pytest.mark.parametrize("kind", TYPES[:3])
-@pytest.mark.parametrize("units", [1e-4, [1, 1000], [1e-9, 1e9]])
+@pytest.mark.parametrize("units", [1e-4, [1, 1000], [1e-9, 1e9], [1e-200, 1e50]])
 def test_units_change_neither_the_partition_nor_the_best_k(kind, units):
     X, groups = three_in_a_row()
     assert_array_equal(gaussian_mixture(X * units, 3, kind).labels, groups)

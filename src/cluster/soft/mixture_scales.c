@@ -75,12 +75,11 @@ static bool sample_column(veche_call *call, const veche_rows *rows, int64_t j,
     return veche_poll(call, 0) && summarize(call, values, count, order, sample);
 }
 
-static void share_mean(double *values, int64_t d) {
-    double mean = 0;
+/* Gives every column the root mean square. */
+static void share_scale(double *scales, int64_t d) {
+    const double shared = veche_length(scales, VECHE_FLOAT64, d) / sqrt((double)d);
     for (int64_t j = 0; j < d; j++)
-        mean += values[j] / (double)d;
-    for (int64_t j = 0; j < d; j++)
-        values[j] = mean;
+        scales[j] = shared;
 }
 
 static bool check_floors(veche_call *call, const double *reg_covar, int64_t d) {
@@ -97,9 +96,9 @@ bool veche_scale_for_mixture(veche_call *call, const veche_mixture_options *opti
     const int64_t d = rows->cols;
     const bool spherical = options->covariance == VECHE_COVARIANCE_SPHERICAL;
     double *offsets = veche_alloc(call, d, sizeof *offsets);
-    double *factors = veche_alloc(call, d, sizeof *factors); /* first the squared scales */
-    double *variances = veche_alloc(call, d, sizeof *variances);
-    double *floors = veche_alloc(call, d, sizeof *floors); /* first what they are shares of */
+    double *factors = veche_alloc(call, d, sizeof *factors);     /* first the scales */
+    double *variances = veche_alloc(call, d, sizeof *variances); /* first their roots */
+    double *floors = veche_alloc(call, d, sizeof *floors);       /* likewise */
     if (!floors || !check_floors(call, options->reg_covar, d) ||
         !veche_row_moments(call, rows, offsets, variances))
         return false;
@@ -111,32 +110,34 @@ bool veche_scale_for_mixture(veche_call *call, const veche_mixture_options *opti
         column_sample sample;
         if (!sample_column(call, &sampled, j, &sample))
             return false;
-        const double length = fmax(sample.length, LEAST_LENGTH * sqrt(variances[j]));
+        const double length = fmax(sample.length, LEAST_LENGTH * variances[j]);
         offsets[j] = isinf(length) ? offsets[j] : sample.median;
-        factors[j] = fmin(variances[j], pow(length / NORMAL_LENGTH, 2));
-        floors[j] = fmin(variances[j], length * length);
+        factors[j] = fmin(variances[j], length / NORMAL_LENGTH);
+        floors[j] = fmin(variances[j], length);
     }
     if (spherical) {
-        share_mean(factors, d);
-        share_mean(floors, d);
+        share_scale(factors, d);
+        share_scale(floors, d);
     }
     double widest = 0;
     for (int64_t j = 0; options->reg_covar && j < d; j++)
         widest = fmax(widest, options->reg_covar[j]);
     for (int64_t j = 0; j < d; j++) {
-        if (factors[j] < DBL_MIN) /* a constant has no scale, and any will do */
+        if (factors[j] == 0) /* a constant has no scale, and any will do */
             factors[j] = floors[j] = 1;
         const double given = options->reg_covar ? options->reg_covar[j] : 0;
         const double most = GREATEST_FLOOR_ROOT / sqrt(spherical ? widest : given) / rows->scale;
-        const double factor = fmin(1 / sqrt(factors[j]), fmax(most, DBL_MIN));
+        const double factor = fmin(1 / fmax(factors[j], DBL_MIN), fmax(most, DBL_MIN));
         const double unit = factor * rows->scale;
         factors[j] = factor;
-        variances[j] = variances[j] * factor * factor;
-        floors[j] = options->reg_covar ? fmax(given * unit * unit, LEAST_FLOOR)
-                                       : DEFAULT_FLOOR * floors[j] * factor * factor;
+        variances[j] = pow(variances[j] * factor, 2);
+        floors[j] = options->reg_covar ? fmax(sqrt(given) * unit, sqrt(LEAST_FLOOR))
+                                       : sqrt(DEFAULT_FLOOR) * floors[j] * factor;
     }
     if (spherical)
-        share_mean(floors, d);
+        share_scale(floors, d);
+    for (int64_t j = 0; j < d; j++)
+        floors[j] *= floors[j];
     rows->dtype = VECHE_FLOAT64;
     rows->offsets = offsets;
     rows->factors = factors;

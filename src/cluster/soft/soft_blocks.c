@@ -65,7 +65,7 @@ bool veche_answer_moments(veche_call *call, const veche_request *request, const 
 /* They are the moments of one cluster around the sample's mean, which is near enough to the true
  * one that no digits cancel. */
 bool veche_ask_column_moments(veche_call *call, const veche_rows *rows, double *means,
-                              double *variances) {
+                              double *deviations) {
     veche_soft whole = {.fit = {.rows = *rows, .k = 1},
                         .model.geometry = {.k = 1, .centers = means},
                         .masses = VECHE_BY_NEAREST,
@@ -78,7 +78,7 @@ bool veche_ask_column_moments(veche_call *call, const veche_rows *rows, double *
     for (int64_t j = 0; j < rows->cols; j++) {
         const double shift = moments.sums[j] / *moments.mass;
         means[j] += shift;
-        variances[j] = fmax(moments.squares[j] / *moments.mass - shift * shift, 0);
+        deviations[j] = sqrt(fmax(moments.squares[j] / *moments.mass - shift * shift, 0));
     }
     return true;
 }

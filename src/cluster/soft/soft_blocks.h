@@ -10,7 +10,7 @@ bool veche_ask_moments(veche_call *call, void *state, double *statistics);
 
 /* veche_row_moments of all the blocks. It comes in with those of the sample. */
 bool veche_ask_column_moments(veche_call *call, const veche_rows *rows, double *means,
-                              double *variances);
+                              double *deviations);
 
 /* Places every row by a model in the caller's units. Returns their census, or NULL. `totals` may be
  * NULL. */
