@@ -138,6 +138,7 @@ def test_notes_and_places_account_for_every_line(save):
         ("0,1,2\n" + "0.5,1.5,2.5\n" * 9, ["0", "1", "2"], 9),
         ("a,a,a_2,\n1,2,3,4\n", ["a", "a_3", "a_2", "x4"], 1),
         ("1\t2\t3\n4\t\t5\t6\n7\t8\t9\n1\t1\t1\n", ["x1", "x2", "x3"], 4),
+        ("u,v,w\n" + "a b,1,\"\"\">x y>\"\nc d,2,x='y'</b>\ne f,3,=a|' /b c'!\n" * 9, [*"uvw"], 27),
         # Rows that only look like titles, units or footers stay.
         ("who,u,v\nAnn,,\nBob,1,2\nCat,3,4\nDan,5,6\nEve,,\n", ["who", "u", "v"], 5),
         ("who,u,v\nBP,1,2\nEni,3,4\nShell,5,6\nTotal,2,3\n", ["who", "u", "v"], 4),

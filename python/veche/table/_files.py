@@ -66,7 +66,7 @@ def read_parquet(data: bytes) -> pd.DataFrame:
     try:
         from pyarrow import parquet  # type: ignore[import-untyped]
     except ImportError:
-        raise ValueError('Parquet needs an extra: pip install "veche[parquet]"') from None
+        raise ValueError("Parquet needs another package: pip install pyarrow") from None
     with _reading("Parquet"):
         file = parquet.ParquetFile(io.BytesIO(data))
         groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]

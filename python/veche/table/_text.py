@@ -15,6 +15,7 @@ from veche.table._records import END, UNIT, Records
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _LINE_ENDS = ("\r\r\n", "\n"), ("\r\n", "\n"), ("\r", "\n")
+_QUOTING = re.compile(r""""[^"]*"|["'~\\]""")
 _DEFUSED = re.compile(rf"(?<![^{UNIT}])'(?=\s*[-=+@])")
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(.*)""", re.IGNORECASE)
 
@@ -114,6 +115,8 @@ def arff(lines: list[str], notes: list[str]) -> tuple[Records, list[str], set[in
 def _sniff(head: list[str]) -> str:
     # Shortened lines and single spaces keep the sniffer quick, and let it see aligned columns.
     sample = [re.sub(" +", " ", line[:1000].strip(" ")) for line in head]
+    # Quoting is not in question, and the sniffer gives up on a tie between two kinds of it.
+    sample = [_QUOTING.sub("x", line) for line in sample]
     # The sniffer prefers any separator to none, so it is not offered one that few lines have.
     shares = {
         mark: sum(mark in line for line in sample) / max(len(sample), 1) for mark in _SEPARATORS
