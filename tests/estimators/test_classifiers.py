@@ -65,3 +65,9 @@ def test_a_search_can_rank_by_the_decision_function():
 def test_a_refused_row_counts_as_wrong():
     fit = estimators.SplittingEtalonClassifier(reject=True).fit([[0], [2], [7], [9]], list("aabb"))
     assert fit.score([[1], [99]], ["a", "b"], sample_weight=[1, 3]) == 0.25
+
+
+def test_the_columns_to_ignore_may_be_an_index():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    fit = estimators.EtalonClassifier(ignore=X.columns[:2]).fit(X, y)
+    assert_allclose(fit.centroids_, X.iloc[:, 2:].groupby(y).mean())

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import exceptions
 from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.metrics import adjusted_rand_score, nan_euclidean_distances, silhouette_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -159,6 +159,22 @@ def test_precomputed_distances_place_new_rows(name):
     X, _ = blobs(60, 2, spread=3)
     given = make(name, 3, metric="precomputed").fit(cdist(X[:40], X[:40]))
     assert_array_equal(given.predict(cdist(X, X[:40])), make(name, 3).fit(X[:40]).predict(X))
+
+
+def test_a_silhouette_takes_the_gaps_that_the_fit_took():
+    X, _ = blobs(60, 3)
+    X[::7, 1] = np.nan
+    fit = make("DynamicClustering", 3, kernel="mean").fit(X)
+    distances = nan_euclidean_distances(X)
+    assert_allclose(fit.score(X), silhouette_score(distances, fit.labels_, metric="precomputed"))
+
+
+def test_only_the_rows_fitted_have_a_silhouette_by_precomputed_distances():
+    X, _ = blobs(60, 3)
+    fit = make("Genie", 3, metric="precomputed").fit(cdist(X, X))
+    assert_allclose(fit.score(cdist(X, X)), silhouette_score(X, fit.labels_))
+    with pytest.raises(ValueError, match="only the rows fitted"):
+        fit.score(cdist(X[::2], X))
 
 
 @pytest.mark.parametrize("n", [60, 600])

@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import is_valid_linkage
 from sklearn import cluster, mixture
 from sklearn.base import clone
+from sklearn.datasets import load_iris
 from sklearn.metrics.pairwise import cosine_distances
 from sklearn.neighbors import kneighbors_graph
 
@@ -62,6 +63,13 @@ def test_kmeans_keeps_the_best_of_ten_random_starts():
     ours, theirs = both(cluster.KMeans, KMeans, n_clusters=9, init="random", tol=0, random_state=1)
     assert_allclose(ours.inertia_, theirs.inertia_)
     assert ours.inertia_ < clone(ours).set_params(n_init=1).fit(X).inertia_
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_of_random_starts_that_end_alike_the_first_numbers_the_clusters(seed):
+    rows = load_iris().data
+    ours, theirs = (kind(3, init="random", random_state=seed) for kind in (KMeans, cluster.KMeans))
+    assert_array_equal(ours.fit_predict(rows), theirs.fit_predict(rows))
 
 
 @pytest.mark.parametrize("seed", [np.random.RandomState(0), np.random.default_rng(0), None])
@@ -190,6 +198,11 @@ def test_a_merge_at_the_threshold_is_undone():
         (KMeans(init="random", n_init=0), "n_init is 0"),
         (KMeans(999, init="random"), "only 240 rows"),
         (GaussianMixture(0), "n_components is 0"),
+        (GaussianMixture(999), "n_components is 999"),
+        (GaussianMixture(2, means_init=X[:3]), "means_init must have the shape"),
+        (GaussianMixture(2, weights_init=[1]), "weights_init must have the shape"),
+        (GaussianMixture(2, precisions_init=np.eye(3)), "precisions_init must have the shape"),
+        (GaussianMixture(2, precisions_init=np.ones((2, 3))), "precisions_init must be square"),
         (GaussianMixture(init_params="none"), "init_params is 'none'"),
         (GaussianMixture(precisions_init=[-np.eye(3)]), "positive definite"),
         (GaussianMixture(precisions_init=[np.tri(3) + np.eye(3)]), "symmetric"),
@@ -202,3 +215,8 @@ def test_a_merge_at_the_threshold_is_undone():
 def test_what_cannot_be_honored_is_refused(estimator, message):
     with pytest.raises(ValueError, match=message):
         estimator.fit(X)
+
+
+def test_a_warm_start_with_another_number_of_components_starts_afresh():
+    mixture = GaussianMixture(3, warm_start=True).fit(X).set_params(n_components=2)
+    assert_array_equal(mixture.fit(X).means_, GaussianMixture(2).fit(X).means_)

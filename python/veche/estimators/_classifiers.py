@@ -104,7 +104,7 @@ class EtalonClassifier(Classifier):
         table = super()._training_rows(X)
         dtypes = getattr(table, "dtypes", [None])
         is_numeric = all(getattr(dtype, "kind", "O") in "biuf" for dtype in dtypes)
-        return as_matrix(table) if is_numeric and not (self.ignore or self.types) else table
+        return as_matrix(table) if is_numeric and not (len(self.ignore) or self.types) else table
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

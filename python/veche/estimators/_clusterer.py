@@ -111,7 +111,10 @@ class PartitionEstimator(Estimator):
             with silenced() as held:
                 return type(self)._function(rows, **arguments | {"init": start}), held
 
-        partition, held = min(map(attempt, starts), key=lambda fit: fit[0].objective)
+        # Rounding alone must not prefer a later start that has only numbered the clusters anew.
+        partition, held = min(
+            map(attempt, starts), key=lambda fit: float(f"{fit[0].objective:.9g}")
+        )
         reissue(held)
         return partition
 
@@ -137,8 +140,15 @@ class Clusterer(ClusterMixin, PartitionEstimator):
         """Return the mean silhouette of the rows of X as predicted; 0 if all share one cluster."""
         rows = self._new_rows(X)
         labels = self._model.predict(rows, self.n_threads)
-        keywords = getattr(self, "metric_params", None) or {}
-        return separation(rows, labels, metric=self._metric(), n_threads=self.n_threads, **keywords)
+        metric, keywords = self._metric(), getattr(self, "metric_params", None) or {}
+        if metric == "precomputed" and len(rows) != self.n_features_in_:
+            raise ValueError(
+                "a silhouette needs the distances among the rows scored, so with "
+                "metric='precomputed' only the rows fitted have one; pass another scoring"
+            )
+        if metric == "euclidean" and self._takes_gaps() and np.isnan(rows).any():
+            metric = "nan_euclidean"
+        return separation(rows, labels, metric=metric, n_threads=self.n_threads, **keywords)
 
 
 class CenterClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):

@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from veche import cluster
 from veche._inputs import FLOAT64, as_choice, as_count, as_reals, as_sample_weight
-from veche._native import soft as native
 from veche._typing import Floats, Integers, RandomState, Reals
 from veche._warnings import silenced
 from veche.cluster import Partition
@@ -25,6 +24,12 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 _STARTS = ("kmeans", "k-means++", "random", "random_from_data")
+_PARAMETER_OF = {
+    "n_clusters": "n_components",
+    "init": "means_init",
+    "init_weights": "weights_init",
+    "init_covariances": "precisions_init",
+}
 _ROUNDING = 1e-5  # the asymmetry that inverting a float32 matrix can leave
 
 
@@ -45,7 +50,7 @@ class GaussianMixture(DensityMixin, Graded):
         Starting values, shaped as the attributes. With `means_init`, any that are not given are
         those of the rows nearest to each mean.
     warm_start : bool
-        Start each fit after the first from the fitted parameters.
+        Start each fit after the first from the fitted parameters, if it has as many components.
     verbose, verbose_interval : int
         If `verbose` is above 0, a long fit shows a progress bar, which needs no interval.
 
@@ -85,7 +90,13 @@ class GaussianMixture(DensityMixin, Graded):
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the mixture to the rows of X, each counting as often as its weight."""
-        super().fit(X, y, sample_weight)
+        try:
+            super().fit(X, y, sample_weight)
+        except ValueError as error:
+            argument, _, fault = str(error).partition(" ")
+            if argument not in _PARAMETER_OF:
+                raise
+            raise ValueError(f"{_PARAMETER_OF[argument]} {fault}") from None
         weights = as_sample_weight(sample_weight, len(self.labels_))
         self.lower_bound_ = -self.objective_ / (
             len(self.labels_) if weights is None else weights.sum()
@@ -95,9 +106,7 @@ class GaussianMixture(DensityMixin, Graded):
     def score_samples(self, X: ArrayLike) -> Floats:
         """Return the logarithm of the density at each row."""
         rows = self._new_rows(X)
-        log_densities = np.empty(len(rows))
-        native.predict(rows, self._current_model().array, None, None, log_densities, self.n_threads)
-        return log_densities
+        return self._current_model().log_density(rows, self.n_threads)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """Return the mean log-likelihood of the rows."""
@@ -160,11 +169,10 @@ class GaussianMixture(DensityMixin, Graded):
 
     def _partition(self, rows: Reals, arguments: dict[str, Any]) -> Partition:
         as_choice(self.init_params, "init_params", _STARTS)
-        k = arguments["n_clusters"] = as_count(arguments.pop("n_components"), "n_components")
-        arguments["init"] = arguments.pop("means_init")
-        arguments["init_weights"] = arguments.pop("weights_init")
-        arguments["init_covariances"] = self._inverted(arguments.pop("precisions_init"))
-        if self.warm_start and self.__sklearn_is_fitted__():
+        k = as_count(self.n_components, "n_components")
+        arguments |= {name: arguments.pop(ours) for name, ours in _PARAMETER_OF.items()}
+        arguments["init_covariances"] = self._inverted(self.precisions_init)
+        if self.warm_start and self.__sklearn_is_fitted__() and len(self.means_) == k:
             arguments |= self._as_start()
         if arguments["init"] is not None or self.init_params == "kmeans":
             return cluster.gaussian_mixture(rows, **arguments)
@@ -189,6 +197,8 @@ class GaussianMixture(DensityMixin, Graded):
             return None
         precisions = as_reals(precisions_init, "precisions_init", FLOAT64)
         is_matrix = self._is_correlated() and precisions.ndim > 1
+        if is_matrix and precisions.shape[-1] != precisions.shape[-2]:
+            raise ValueError(f"precisions_init must be square, but has {precisions.shape}")
         eigenvalues = np.linalg.eigvalsh(precisions) if is_matrix else precisions
         skew = abs(precisions - precisions.mT).max() if is_matrix else 0
         if not ((eigenvalues > 0).all() and skew <= _ROUNDING * eigenvalues.max()):
