@@ -112,6 +112,11 @@ def test_every_layout_of_chunks():
         compare("gaussian_mixture", X, by_columns, 3, **start)
 
 
+def test_a_soft_fit_sits_on_a_committee_by_its_labels():
+    fit = distributed.fuzzy_cmeans(chunked(blobs(300), 100), 4)
+    assert_array_equal(veche.committee.consensus([fit, fit]).labels, fit.labels.compute())
+
+
 def test_a_chunk_of_many_slabs_and_many_centers():
     X = np.random.default_rng(0).random((30_000, 12))
     compare("kmeans", X, chunked(X, 25_000), 40, init=X[:40], tol=0, max_iter=3)
@@ -160,6 +165,7 @@ def test_bad_input_is_named(fit):
     X = blobs()
     for rows, error, words in [
         (X, TypeError, "must be a Dask array"),
+        (dask.delayed(X), TypeError, "must be a Dask array"),
         (chunked(X[:, 0]), ValueError, "must be 2-D"),
         (chunked(X[:0], 1), ValueError, "has no rows"),
         (chunked(X[:1], 1), ValueError, "only 1 rows"),
@@ -259,6 +265,22 @@ def test_local_models_of_a_frame_keep_its_names_and_save(tmp_path):
         merged.predict(frame[["a", "c"]])
 
 
+def test_local_models_predict_a_series():
+    table = pd.DataFrame({"a": np.arange(9.0), "out": np.arange(9.0) ** 2})
+    frame = dd.from_pandas(table, 2)
+    model = distributed.local_models(frame.a, frame.out)
+    assert_allclose(model.predict(frame.a).compute(), table.out, atol=1e-10)
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_inputs_and_outputs_stay_in_pairs_through_a_merge(is_named):
+    table = pd.DataFrame(blobs(600), columns=list("abc")).eval("out = a * b")
+    left = dd.from_pandas(table.assign(key=np.arange(600) % 20), 6)
+    frame = left.merge(dd.from_pandas(pd.DataFrame({"key": range(20)}), 3), on="key")
+    X, y = (frame, "out") if is_named else (frame[["a", "b"]], frame.out)
+    assert distributed.local_models(X, y).rmse[0] < 1e-10
+
+
 def test_local_models_refuse_bad_outputs():
     X, Y = plant()
     fit = partial(distributed.local_models, chunked(X))
@@ -266,6 +288,9 @@ def test_local_models_refuse_bad_outputs():
         fit(chunked(Y[1:], 5000))
     with pytest.raises(TypeError, match="y must be a Dask array"):
         fit(Y)
+    frame = dd.from_pandas(pd.DataFrame(X, columns=list("abc")), 2)
+    with pytest.raises(ValueError, match=r"a partition has 4500 rows in X and \d+ in y"):
+        distributed.local_models(frame[["a"]], frame.b[frame.c > 0])
     Y[6543, 1] = np.nan
     with pytest.raises(ValueError, match=r"y has a gap \(NaN\) at row 6543, column 1"):
         fit(chunked(Y))

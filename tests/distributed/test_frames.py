@@ -57,6 +57,12 @@ def test_a_small_frame_is_analyzed_whole(table):
     assert_array_equal(result.labels.compute(), veche.analyze(small, 2, ignore="group").labels)
 
 
+def test_categories_stay_so_when_their_levels_differ_among_partitions(table):
+    frame = dd.from_pandas(table[["width", "group"]], 6).astype({"group": "category"})
+    result = distributed.analyze(frame, 3, sample_size=100)
+    assert [column.kind for column in result.sample.columns] == ["numeric", "categorical"]
+
+
 def test_bad_input_is_named(table):
     with pytest.raises(TypeError, match="must be a Dask data frame"):
         distributed.analyze(table)
@@ -64,3 +70,10 @@ def test_bad_input_is_named(table):
         distributed.analyze(dd.from_pandas(table[:0]))
     with pytest.raises(ValueError, match="sample_size"):
         distributed.analyze(dd.from_pandas(table), sample_size=0)
+
+
+def test_the_local_analysis_points_here_and_gathers_nothing(table):
+    frame = dd.from_pandas(table, 2).map_partitions(lambda _: 1 / 0, meta=table[:0])
+    for lazy in frame, frame.width, frame.to_dask_array():
+        with pytest.raises(TypeError, match=r"veche\.distributed"):
+            veche.analyze(lazy)

@@ -113,6 +113,8 @@ def analyze(
     places = np.arange(sum(sizes)) if isinstance(places, slice) else places
     pieces = each(pd.DataFrame.take, parts, divide(places, sizes))
     sample = pd.concat([piece for piece in pieces if len(piece)])
+    # Joining pieces whose levels differ has turned their categories into plain values.
+    sample = sample.astype(dict.fromkeys(table._meta.select_dtypes("category"), "category"))
     options["types"] = _row_numbers(sample, places) | dict(options.get("types") or {})
     fitted = analysis.analyze(sample, n_clusters, random_state=seed, **options)
     return DistributedAnalysis(table, fitted, places)

@@ -23,7 +23,7 @@ def as_dask_matrix(X: Any, name: str, dtype: Any = None) -> Any:
 
     By default that is float32 for float32, complex128 for any complex type, and else float64.
     """
-    if not hasattr(X, "to_delayed"):
+    if not hasattr(type(X), "to_delayed") or not hasattr(X, "ndim"):
         raise TypeError(
             f"{name} must be a Dask array or data frame, not {type(X).__name__}; for data in "
             "memory, use veche.cluster or veche.identify"
@@ -44,6 +44,23 @@ def as_dask_matrix(X: Any, name: str, dtype: Any = None) -> Any:
     if np.isnan(X.shape[1]):
         X = X.copy().compute_chunk_sizes()
     return (X if X.numblocks[1] == 1 else X.rechunk({1: -1})).astype(dtype)
+
+
+def as_dask_pair(X: Any, y: Any) -> Sequence[Any]:
+    """Return `as_dask_matrix` of both, in one type, and from one graph where that matters.
+
+    Dask plans each frame alone, and two runs of a merge or a shuffle order the rows differently.
+    """
+    pair = as_dask_matrix(X, "X", np.float64), as_dask_matrix(y, "y", np.float64)
+    dtype, q = np.result_type(*(matrix.dtype for matrix in pair)), X.shape[1]
+    if hasattr(X, "columns") and hasattr(y, "columns") and X.npartitions == y.npartitions:
+        meta = np.empty((0, q + y.shape[1]), dtype)
+        both = X.astype(dtype).map_partitions(
+            _side_by_side, y.astype(dtype), align_dataframes=False, meta=meta
+        )
+        pair = both[:, :q].map_blocks(np.copy, "C"), both[:, q:].map_blocks(np.copy, "C")
+    pair = pair[0].astype(dtype), pair[1].astype(dtype)
+    return dask.persist(*pair) if on_cluster() else pair
 
 
 def on_cluster() -> bool:
@@ -74,15 +91,14 @@ class Chunks:
         Each chunk that has rows, as a delayed value; their number; and the place of the first.
     """
 
-    def __init__(self, X: Any, name: str = "X", dtype: Any = None) -> None:
-        matrix = as_dask_matrix(X, name, dtype)
+    def __init__(self, matrix: Any, name: str, columns: Any) -> None:
         parts = _parts_of(matrix)
         sizes, faults = zip(*each(_inspect, parts), strict=True)
         firsts = np.cumsum([0, *sizes]).tolist()
         for first, fault in zip(firsts, faults, strict=False):
             if fault:
                 row, j, what = fault
-                column = X.columns.tolist()[j] if hasattr(X, "columns") else j
+                column = j if columns is None else columns.tolist()[j]
                 raise ValueError(
                     f"{name} has {what} at row {first + row}, column {column!r}; "
                     "replace it or drop the row"
@@ -94,11 +110,13 @@ class Chunks:
             [values[i] for i in np.flatnonzero(sizes)] for values in (parts, sizes, firsts)
         )
 
-    def take(self, places: slice | Integers) -> Numbers:
-        """Fetch the rows at some ascending places."""
+    def take(self, places: slice | Integers, *others: Sequence[Any]) -> list[Numbers]:
+        """Fetch the rows at some ascending places, and in the same pass those of other parts."""
         places = np.arange(len(self.lazy))[places] if isinstance(places, slice) else places
-        pairs = zip(self.parts, divide(places, self.sizes), strict=True)
-        return np.vstack(each(_take, *zip(*(pair for pair in pairs if len(pair[1])), strict=True)))
+        wanted = [(i, own) for i, own in enumerate(divide(places, self.sizes)) if len(own)]
+        take = dask.delayed(_take)
+        pieces = [[take(parts[i], own) for i, own in wanted] for parts in (self.parts, *others)]
+        return list(map(np.vstack, dask.compute(*pieces)))
 
     def cut_like(self, other: Chunks) -> list[Any]:
         """Return the rows in parts of another's sizes."""
@@ -143,6 +161,15 @@ def _parts_of(matrix: Any) -> list[Any]:
     if on_cluster():  # optimizing would drop the futures that keep the chunks
         return list(matrix.persist().to_delayed(optimize_graph=False).ravel())
     return list(matrix.to_delayed().ravel())
+
+
+def _side_by_side(X: Any, y: Any) -> Numbers:
+    if len(X) != len(y):
+        raise ValueError(
+            f"a partition has {len(X)} rows in X and {len(y)} in y; take both from one frame, or "
+            "pass y.to_dask_array()"
+        )
+    return np.hstack([X, y])
 
 
 def _predict(predict: Callable[[Any], Any], chunk: Any, block_id: tuple[int, ...]) -> Any:

@@ -25,7 +25,7 @@ from veche.cluster._mixture import COVARIANCE_TYPES, MixturePartition, fit_mixtu
 from veche.cluster._partition import Model, Partition
 from veche.cluster._soft import SoftModel, count_starts
 from veche.distance import nearest
-from veche.distributed._chunks import Chunks, each
+from veche.distributed._chunks import Chunks, as_dask_matrix, each
 from veche.distributed._partition import DistributedFuzzy, DistributedMixture, DistributedPartition
 from veche.identify._regimes import sample_rows
 
@@ -183,11 +183,11 @@ class _ChunkFit(Fit):
         random_state: RandomState,
     ) -> None:
         k, seed = as_count(n_clusters, "n_clusters"), as_seed(random_state)
-        self._chunks = chunks = Chunks(X)
+        self._chunks = chunks = Chunks(as_dask_matrix(X, "X"), "X", getattr(X, "columns", None))
         n, size = len(chunks.lazy), max(_LEAST_SAMPLE, _SAMPLE_PER_CENTER * k)
         if k > n:
             raise ValueError(f"n_clusters is {k}, but X has only {n} rows")
-        self.sample, weights = as_matrix(chunks.take(sample_rows(n, seed, size))), None
+        self.sample, weights = as_matrix(chunks.take(sample_rows(n, seed, size))[0]), None
         if n > size and (init is None or isinstance(init, str)):
             self.sample, weights = _draw_again(chunks, self.sample, k, seed)
         super().__init__(

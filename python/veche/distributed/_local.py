@@ -14,7 +14,7 @@ from veche._native import identify as native
 from veche._progress import as_callback, stage
 from veche._typing import Progress, RandomState
 from veche._warnings import DegenerateWarning, warn
-from veche.distributed._chunks import Chunks, as_dask_matrix, each, map_rows, on_cluster
+from veche.distributed._chunks import Chunks, as_dask_pair, each, map_rows, on_cluster
 from veche.identify._equation import Equation, settle_regimes
 from veche.identify._graph import Clusters, Degree
 from veche.identify._local import LocalModel, declare
@@ -32,7 +32,7 @@ class DistributedLocalModel(LocalModel):
         """Predict each row by the polynomial of its nearest center."""
         if not dask.is_dask_collection(X):
             return super().predict(X, n_threads=n_threads)
-        inputs, names = self._needed(with_past=False), column_names(X)
+        inputs, names = self._needed(with_past=False), column_names(getattr(X, "_meta", None))
         if names is not None:
             self._read(X._meta, with_past=False)  # which names any column that is absent
             X = X[[X.columns[names.index(name)] for name in inputs]] if inputs[0] in names else X
@@ -58,7 +58,7 @@ def local_models(
     X : Dask array or data frame of shape (n, d)
         Finite inputs, real or complex, in chunks of any size, known or not.
     y : Dask array, series or data frame of shape (n,) or (n, m), or str
-        The outputs, in any chunks, or the name of the column of X that holds them.
+        The outputs, or the name of the column of X that holds them.
     degree, n_clusters, ridge, shuffle, random_state, progress
         As in `veche.identify.fit`.
 
@@ -78,9 +78,8 @@ def local_models(
         if y not in (column_names(X) or ()):
             raise ValueError(f"y is {y!r}, but the columns of X are {column_names(X)}")
         X, y = X.drop(columns=y), X[y]
-    tables = {"X": _as_columns(X), "y": _as_columns(y)}
-    matrices = [as_dask_matrix(table, name, np.float64) for name, table in tables.items()]
-    dtype = np.result_type(*(matrix.dtype for matrix in matrices))
+    tables = _as_columns(X), _as_columns(y)
+    matrices, columns = as_dask_pair(*tables), [getattr(one, "columns", None) for one in tables]
     q, m = (matrix.shape[1] for matrix in matrices)
     # The name of a Dask array is its key, and not that of a column.
     X, y = (getattr(one, "_meta", one) for one in (X, y))
@@ -88,22 +87,21 @@ def local_models(
     settings = Settings(model._ridge, shuffle, as_seed(random_state), None)
     graph, (wiring,), report = model._graph, model._graph.wirings, as_callback(progress)
 
-    inputs, outputs = (Chunks(table, name, dtype) for name, table in tables.items())
+    inputs, outputs = map(Chunks, matrices, "Xy", columns)
     n = len(inputs.lazy)
     if n != len(outputs.lazy):
         raise ValueError(f"X has {n} rows and y has {len(outputs.lazy)}")
-    places = sample_rows(n, settings.seed)
-    regimes, choice = settle_regimes(
-        wiring, inputs.take(places), outputs.take(places), settings, stage(report, 0, 0.2)
-    )
+    targets = outputs.cut_like(inputs)
+    rows, values = inputs.take(sample_rows(n, settings.seed), targets)
+    regimes, choice = settle_regimes(wiring, rows, values, settings, stage(report, 0, 0.2))
     k, place = len(regimes.scaled_centers), Parcel(partial(regimes.place, n_threads=1))
     labels = list(map(dask.delayed(place), inputs.parts)) if k > 1 else [None] * len(inputs.parts)
     labels = dask.persist(*labels) if on_cluster() else labels
-    with inputs.asker(outputs.cut_like(inputs), labels) as blocks:
+    with inputs.asker(targets, labels) as blocks:
         solve = partial(
             native.fit_blocks, blocks=blocks, ridge=settings.ridge, progress=stage(report, 0.2, 0.9)
         )
-        polynomials = solved_by(solve, wiring.exponents, k, m, dtype == COMPLEX128)
+        polynomials = solved_by(solve, wiring.exponents, k, m, rows.dtype == COMPLEX128)
 
     equation = Equation(graph, wiring, regimes, polynomials, choice)
     for sentence in equation.shortfalls(settings.ridge):
