@@ -56,8 +56,8 @@ class SoftModel(Model):
         native.predict(rows, self.array, None, None, log_densities, n_threads)
         return log_densities
 
-    def training_memberships(self) -> Floats:
-        return self.memberships(self.rows, None)
+    def training_memberships(self) -> Floats | None:
+        return self.memberships(self.rows, None) if len(self.rows) else None  # Dask fits keep none
 
 
 class SoftPartition(Partition):

@@ -86,6 +86,11 @@ def from_data(data: Any, style: Style) -> Table:
 
 
 def _as_frame(data: Any) -> pd.DataFrame:
+    if hasattr(type(data), "to_delayed"):  # each column would be computed alone, in its own order
+        raise TypeError(
+            "the table is a Dask collection; call its compute() if it fits in memory, or use "
+            "veche.distributed.analyze"
+        )
     if isinstance(data, dict) and all(map(pd.api.types.is_scalar, data.values())):
         data = [data]
     if isinstance(data, pd.DataFrame | pd.Series | dict):
