@@ -128,6 +128,18 @@ def test_members_run_on_the_workers(client):
     assert resampled_members(X[:120], 2, elsewhere, n_resamples=1, executor=client)[0].max() == 1
 
 
+def test_a_canceled_call_leaves_no_file(processes, tmp_path, monkeypatch):
+    def cancel(fraction):
+        if fraction > 0:
+            assert len(list(tmp_path.iterdir())) == 1
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    with pytest.raises(KeyboardInterrupt):
+        resampled_members(X[:120], 2, executor=processes, progress=cancel)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_bad_executor_or_an_unsendable_member_is_named(processes):
     with pytest.raises(TypeError, match="executor must be"):
         veche.analyze(X[:120], executor=2)
@@ -151,7 +163,11 @@ def test_local_models_and_frames(client):
     assert_allclose(
         merged.coef, veche.identify.fit(X[:, :2], X[:, 2], n_clusters=2).coef, atol=1e-10
     )
-    result = distributed.analyze(dd.from_array(X, 3500), 3, sample_size=200, executor=client)
+    frame = dd.from_array(X, 3500, columns=["a", "b", "c"])
+    assert_allclose(
+        distributed.local_models(frame, "c", n_clusters=2).coef, merged.coef, atol=1e-10
+    )
+    result = distributed.analyze(frame, 3, sample_size=200, executor=client)
     assert_array_equal(result.labels.compute(), result.sample.predict(X))
 
 
