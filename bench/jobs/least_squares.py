@@ -11,13 +11,15 @@ from bench.job import Draw, Entrant, Job, close
 System = tuple[np.ndarray, np.ndarray]
 
 
-def system(shape: tuple[int, ...], rank: int | None, draw: Draw) -> System:
-    """Return A and b, with noise. Leading sizes make a batch."""
+def system(shape: tuple[int, ...], rank: int | None, decades: int, draw: Draw) -> System:
+    """Return A and b, with noise. Leading sizes make a batch, and `decades` uneven columns."""
     *batch, n, p = shape
     rows = (*batch, draw.size(n))
     A = draw.rng.standard_normal((*rows, rank or p))
     if rank:
         A = A @ draw.rng.standard_normal((rank, p))
+    if decades:
+        A *= 10 ** draw.rng.uniform(-decades, 0, p)
     return A, A @ draw.rng.standard_normal(p) + draw.rng.standard_normal(rows)
 
 
@@ -51,7 +53,7 @@ def entrant(name: str, module: str, solve: Callable[..., Any], each: bool = Fals
 
 
 def job(
-    name: str, target: float, shape: tuple[int, ...], rank: int | None = None, each: bool = False
+    name: str, target: float, shape: tuple[int, ...], rank: int | None = None, each: bool = False, decades: int = 0
 ) -> Job:
     """Return a job against every driver that can do it."""
     solvers = {name: partial(driver, name) for name in ("gelsy", "gelsd")}
@@ -60,7 +62,7 @@ def job(
     return Job(
         f"lstsq {name}",
         target,
-        partial(system, shape, rank),
+        partial(system, shape, rank, decades),
         entrant("veche", "veche.identify", ours, each),
         [entrant(name, "scipy.linalg", solve, len(shape) > 2) for name, solve in solvers.items()],
         lambda _, coef: np.asarray(coef),
@@ -78,3 +80,5 @@ def jobs() -> Iterator[Job]:
         yield job(f"{n} x {p}", 1, (n, p))
     for n, p in (2000, 500), (500, 2000):
         yield job(f"{n} x {p}, rank 250", 1, (n, p), rank=250)
+    for n, p, rank in (2000, 2000, 1900), (1000, 4000, 900):
+        yield job(f"{n} x {p}, rank {rank}, badly scaled", 1, (n, p), rank, decades=5)

@@ -21,11 +21,21 @@ typedef struct {
     double *vectors;   /* one column per reflection; `factor` needs it to be the block itself */
     double *couplings; /* VECHE_PANEL per reflection: its products with the panel's earlier
                           vectors, and then its own factor */
+    bool promotes; /* for `factor`: the top's rows are empty, and the block's last rows stand in */
 } veche_stack;
 
 typedef struct {
     int64_t begin, end;
 } veche_range;
+
+/* Moves one column's entries from the block's last rows, the last first, to some rows of the top. */
+static inline void veche_promote(const veche_stack *stack, veche_range rows, int64_t col) {
+    double *entry = stack->block + col * VECHE_QR_STRIDE + stack->height;
+    for (int64_t i = rows.begin; i < rows.end; i++) {
+        stack->top[i * stack->width + col] = *--entry;
+        *entry = 0;
+    }
+}
 
 typedef struct {
     /* Copies a row-major matrix into the columns of a block. */

@@ -185,7 +185,11 @@ static void factor(const veche_stack *stack, veche_range reflections, int64_t en
         const int64_t first = j - j % PANEL;
         const bool in_whole_panel = first + PANEL <= reflections.end;
         double *couplings = stack->couplings + j * PANEL;
+        if (stack->promotes)
+            veche_promote(stack, (veche_range){reflections.begin, j + 1}, j);
         couplings[j - first] = make_reflection(stack, j);
+        if (stack->promotes) /* the vector's 1 belongs to the row that stands in */
+            stack->block[j * STRIDE + stack->height - 1 - (j - reflections.begin)] = 1;
         reflect_one(stack, j, (veche_range){j + 1, in_whole_panel ? first + PANEL : end});
         for (int64_t l = first; in_whole_panel && l < j; l++)
             couplings[l - first] =

@@ -1,2 +1,2 @@
-sources += files('cholesky.c', 'eigen.c', 'qr.c', 'rank.c', 'refine.c', 'solve.c', 'table.c')
-kernels_float64 += files('householder_kernels.c', 'product_kernels.c', 'refine_kernels.c', 'table_kernels.c')
+sources += files('cholesky.c', 'condition.c', 'eigen.c', 'qr.c', 'rank.c', 'refine.c', 'solve.c', 'table.c')
+kernels_float64 += files('condition_kernels.c', 'householder_kernels.c', 'product_kernels.c', 'refine_kernels.c', 'table_kernels.c')

@@ -74,6 +74,8 @@ static void reflect_chunk(void *argument, veche_chunk chunk) {
     const reflect_job *job = argument;
     const veche_range cols = {job->first_col + chunk.begin, job->first_col + chunk.end};
     veche_householder_kernels_float64()->reflect(job->stack, job->reflections, cols, job->undo);
+    for (int64_t col = cols.begin; job->stack->promotes && col < cols.end; col++)
+        veche_promote(job->stack, job->reflections, col);
 }
 
 static bool reflect_from(veche_call *call, reflect_job job) {
@@ -82,18 +84,30 @@ static bool reflect_from(veche_call *call, reflect_job job) {
     return veche_parallel(call, loop, reflect_chunk, &job);
 }
 
-static bool fold_block(veche_call *call, const veche_stack *stack, int64_t n_unknowns) {
-    const veche_householder_kernels *kernels = veche_householder_kernels_float64();
-    for (int64_t j = 0; j < n_unknowns; j += GROUP) {
-        const veche_range group = {j, veche_min(j + GROUP, n_unknowns)};
-        const bool few_left = stack->width - group.end <= GROUP;
-        kernels->factor(stack, group, few_left ? stack->width : group.end);
-        if (!few_left && !reflect_from(call, (reflect_job){stack, group, group.end, false}))
+static bool are_empty(const veche_stack *stack, veche_range rows) {
+    for (int64_t at = rows.begin * stack->width; at < rows.end * stack->width; at++)
+        if (stack->top[at] != 0)
             return false;
+    return true;
+}
+
+/* Where the triangle has no rows yet, the block's own take their place. It then shrinks, which saves
+ * a square system a third of its work, but leaves no Q. */
+static bool fold_block(veche_call *call, veche_stack stack, int64_t n_unknowns, bool keeps_q) {
+    const veche_householder_kernels *kernels = veche_householder_kernels_float64();
+    for (int64_t j = 0; j < n_unknowns && stack.height > 0; j += GROUP) {
+        const veche_range group = {j, veche_min(j + GROUP, n_unknowns)};
+        const bool few_left = stack.width - group.end <= GROUP;
+        stack.promotes = !keeps_q && !few_left && group.end - j == GROUP && stack.height >= GROUP &&
+                         are_empty(&stack, group);
+        kernels->factor(&stack, group, few_left ? stack.width : group.end);
+        if (!few_left && !reflect_from(call, (reflect_job){&stack, group, group.end, false}))
+            return false;
+        stack.height -= stack.promotes ? GROUP : 0;
     }
-    double *unfitted = stack->top + n_unknowns * stack->width;
-    for (int64_t j = n_unknowns; j < stack->width; j++)
-        unfitted[j] = hypot(unfitted[j], kernels->length(stack->block + j * STRIDE, stack->height));
+    double *unfitted = stack.top + n_unknowns * stack.width;
+    for (int64_t j = n_unknowns; j < stack.width; j++)
+        unfitted[j] = hypot(unfitted[j], kernels->length(stack.block + j * STRIDE, stack.height));
     return true;
 }
 
@@ -120,7 +134,7 @@ static bool fold_rows(veche_call *call, const veche_equations *equations, veche_
     for (int64_t i = rows.begin; i < rows.end; i += veche_block_rows(equations)) {
         veche_substage(call, stage, (double)i / (double)rows.end, (double)i / (double)rows.end);
         const veche_stack stack = load_stack(equations, i, rows.end, triangle, workspace);
-        if (!fold_block(call, &stack, triangle->n_unknowns))
+        if (!fold_block(call, stack, triangle->n_unknowns, false))
             return false;
     }
     return true;
@@ -219,7 +233,7 @@ veche_stack *veche_reduce_keeping_q(veche_call *call, const veche_equations *equ
     for (int64_t b = 0; stacks && b < n_blocks; b++) {
         veche_substage(call, stage, (double)b / (double)n_blocks, (double)b / (double)n_blocks);
         stacks[b] = load_stack(equations, b * block_rows, n, triangle, workspaces + b * cells);
-        if (!fold_block(call, stacks + b, triangle->n_unknowns) || (b > 0 && !veche_poll(call, 0)))
+        if (!fold_block(call, stacks[b], triangle->n_unknowns, true) || (b > 0 && !veche_poll(call, 0)))
             return NULL;
     }
     return stacks;

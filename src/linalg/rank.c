@@ -2,10 +2,18 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "core/memory.h"
+#include "linalg/vectors.h"
+
+enum { PANEL = 48 }; /* pivots taken before the other columns are brought up to date */
 
 static const double PLAIN_CONDITION = 1e6, NOISE = 128 * DBL_EPSILON;
+
+/* What waits beyond a panel is taken to keep this share of its squares. The panel lasts until such
+ * a column would still be the better pivot. */
+static const double PRESUMED_SHARE = 0.25;
 
 bool veche_start_factors(veche_call *call, const veche_system *system, veche_factors *f) {
     const int64_t n = system->n_rows, p = system->n_unknowns, m = system->n_targets;
@@ -30,41 +38,50 @@ static void swap(double *values, int64_t i, int64_t j) {
     values[j] = kept;
 }
 
-/* Moves column `pivot` to the place after the triangle, and clears it below the diagonal. From the
- * diagonal on it has the given length, and from row `end` on both columns are zero. `squares`
- * receives what is left of each column before that row, and `v` is scratch. */
-static bool eliminate(veche_call *call, const veche_factors *f, int64_t pivot, double length,
-                      int64_t end, double *squares, double *v) {
-    const int64_t j = f->rank, first = j - j % VECHE_TABLE_STEP, unknown = f->order[pivot];
-    for (int64_t row = 0; row < end; row++)
-        swap(veche_table_row(f->terms, row), j, pivot);
-    swap(f->lengths, j, pivot);
-    f->order[pivot] = f->order[j];
-    f->order[j] = unknown;
+/* From row `end` on, both columns are zero. */
+static void swap_columns(const veche_factors *f, int64_t a, int64_t b, int64_t end) {
+    for (int64_t row = 0; a != b && row < end; row++)
+        swap(veche_table_row(f->terms, row), a, b);
+    swap(f->lengths, a, b);
+    const int64_t unknown = f->order[a];
+    f->order[a] = f->order[b];
+    f->order[b] = unknown;
+}
 
-    const veche_table rest = {veche_table_row(f->terms, j) + first, f->terms.stride};
+/* The columns of the terms and the targets together. */
+static int64_t full_width(const veche_factors *f) {
+    return veche_padded(f->n_unknowns) + veche_padded(f->n_targets);
+}
+
+/* A reflection's vector and factor. */
+typedef struct {
+    double *v, *factor;
+} mirror;
+
+/* Moves column `pivot` to the place after the triangle, and clears it below the diagonal. From the
+ * diagonal on it has the given length, and from row `end` on both columns are zero. The columns up
+ * to `reach` are reflected too, and `squares` receives what is left of each. */
+static bool eliminate(veche_call *call, const veche_factors *f, int64_t pivot, double length,
+                      int64_t end, int64_t reach, double *squares, mirror made) {
+    const int64_t j = f->rank, first = j - j % VECHE_TABLE_STEP;
+    swap_columns(f, j, pivot, end);
+    const veche_table rest = veche_from_col(veche_from_row(f->terms, j), first);
     double *column = rest.data + j - first;
     const double old = column[0], folded = -copysign(length, old), scale = 1 / (old - folded);
     for (int64_t i = 0; i < end - j; i++) {
-        v[i] = i ? scale * column[i * rest.stride] : 1;
+        made.v[i] = i ? scale * column[i * rest.stride] : 1;
         column[i * rest.stride] = 0;
     }
-    const int64_t n_cols = veche_padded(f->n_unknowns) + veche_padded(f->n_targets) - first;
-    const double factor = (folded - old) / folded;
-    if (!veche_reflect_table(call,
-                             (veche_reflection){rest, end - j, n_cols, v, factor, squares + first}))
+    *made.factor = (folded - old) / folded;
+    if (!veche_reflect_table(call, (veche_reflection){rest, end - j, reach - first, made.v,
+                                                      *made.factor, squares + first}))
         return false;
     column[0] = folded;
     return true;
 }
 
-/* The two scratch arrays of `eliminate`, one after the other. */
-static double *new_scratch(veche_call *call, const veche_factors *f) {
-    return veche_new_zeros(call, f->terms.stride + f->n_rows);
-}
-
 bool veche_factor_in_order(veche_call *call, veche_factors *f, double rcond) {
-    double *scratch = NULL;
+    double *scratch = NULL, factor;
     for (int64_t j = 0; j < f->n_unknowns; j++) {
         double squares = 0;
         for (int64_t i = f->rank; i <= j; i++)
@@ -72,16 +89,16 @@ bool veche_factor_in_order(veche_call *call, veche_factors *f, double rcond) {
         if (squares <= rcond * rcond)
             continue;
         if (f->rank < j) {
-            scratch = scratch ? scratch : new_scratch(call, f);
-            if (!scratch ||
-                !eliminate(call, f, j, sqrt(squares), j + 1, scratch, scratch + f->terms.stride))
+            scratch = scratch ? scratch : veche_alloc(call, full_width(f) + f->n_rows, sizeof *scratch);
+            if (!scratch || !eliminate(call, f, j, sqrt(squares), j + 1, full_width(f), scratch,
+                                       (mirror){scratch + full_width(f), &factor}))
                 return false;
         }
         f->rank++;
     }
-    if (f->rank > 0 && !veche_invert_upper(call, f->terms, f->rank, &f->inverse))
+    if (f->rank > 0 && !veche_find_condition(call, f->terms, f->rank, &f->condition))
         return false;
-    if (!(f->inverse.norm * rcond < 0.5))
+    if (!(f->condition.inverse_norm * rcond < 0.5))
         f->rank = 0;
     return true;
 }
@@ -92,18 +109,19 @@ bool veche_is_plain(const veche_factors *f) {
         shortest = j < f->rank ? fmin(shortest, f->lengths[j]) : shortest;
         longest = fmax(longest, f->lengths[j]);
     }
-    return f->rank > 0 && f->inverse.condition * (longest / shortest) < PLAIN_CONDITION;
+    return f->rank > 0 && f->condition.number * (longest / shortest) < PLAIN_CONDITION;
 }
 
-/* Of the columns with nearly the most left, the one that was longest, so that the shortest solution
- * needs the least correction. -1 if none has more left than rcond. */
-static int64_t choose_pivot(const veche_factors *f, const double *squares, double rcond) {
+/* Of the columns from `first` on with nearly the most left, the one that was longest, so that the
+ * shortest solution needs the least correction. -1 if none has more left than rcond. */
+static int64_t choose_pivot(const veche_factors *f, int64_t first, const double *squares,
+                            double rcond) {
     double most = 0, best = -1;
-    for (int64_t j = f->rank; j < f->n_unknowns; j++)
+    for (int64_t j = first; j < f->n_unknowns; j++)
         most = squares[j] > most ? squares[j] : most;
     const double enough = fmax(most / 64, rcond * rcond);
     int64_t pivot = -1;
-    for (int64_t j = f->rank; j < f->n_unknowns; j++)
+    for (int64_t j = first; j < f->n_unknowns; j++)
         if (squares[j] > enough && sqrt(squares[j]) * f->lengths[j] > best) {
             best = sqrt(squares[j]) * f->lengths[j];
             pivot = j;
@@ -111,20 +129,80 @@ static int64_t choose_pivot(const veche_factors *f, const double *squares, doubl
     return pivot;
 }
 
+/* Reflections that the columns from `reach` on have yet to meet. The latest is stored first. */
+typedef struct {
+    int64_t first_row, count, reach;
+    veche_table vectors; /* a row each, which starts at the table's `first_row` */
+    double factors[PANEL];
+} panel;
+
+/* Brings the likeliest pivots to the front. Returns the column after them. */
+static int64_t gather_pivots(const veche_factors *f, double *squares, double rcond) {
+    if (f->n_unknowns - f->rank <= 2 * (int64_t)PANEL)
+        return full_width(f);
+    const int64_t reach = f->rank - f->rank % VECHE_TABLE_STEP + PANEL;
+    for (int64_t j = f->rank, pivot; j < reach && (pivot = choose_pivot(f, j, squares, rcond)) >= 0;
+         j++) {
+        swap_columns(f, j, pivot, f->n_rows);
+        swap(squares, j, pivot);
+    }
+    for (int64_t j = reach; j < f->n_unknowns; j++)
+        squares[j] *= PRESUMED_SHARE;
+    return reach;
+}
+
+/* Applies the panel to the columns that waited. All reflections but the last act as two products of
+ * matrices (Schreiber and Van Loan 1989); the last acts alone, and finds the squares. */
+static bool catch_up(veche_call *call, const veche_factors *f, const panel *p, double *squares) {
+    const int64_t n = f->n_rows - p->first_row, m = p->count - 1, n_cols = full_width(f) - p->reach;
+    const int64_t mark = veche_mark(call), latest = PANEL - p->count;
+    const veche_table rest = veche_from_col(veche_from_row(f->terms, p->first_row), p->reach);
+    const veche_table v = veche_from_row(p->vectors, latest + 1);
+    const veche_table couplings = veche_new_table(call, m, m);
+    const veche_table steps = veche_new_table(call, m, n_cols);
+    for (int64_t a = 0; steps.data && a < m; a++)
+        for (int64_t b = a; b < m; b++)
+            veche_table_row(couplings, a)[b] =
+                a == b ? -1 / p->factors[latest + 1 + a]
+                       : -veche_dot(veche_table_row(v, a), veche_table_row(v, b), n);
+    const bool done =
+        veche_subtract_product(call, (veche_table_product){steps, v, rest, m, n, n_cols, false}) &&
+        veche_divide(call, (veche_division){couplings, steps, m, n_cols, .noise = 0}) &&
+        veche_subtract_product(call, (veche_table_product){rest, v, steps, n, m, n_cols, true}) &&
+        veche_reflect_table(call, (veche_reflection){veche_from_row(rest, m), n - m, n_cols,
+                                                     veche_table_row(p->vectors, latest) + m,
+                                                     p->factors[latest], squares + p->reach});
+    veche_release(call, mark);
+    return done;
+}
+
 bool veche_factor_with_pivots(veche_call *call, veche_factors *f, double rcond) {
-    double *squares = new_scratch(call, f);
-    if (!squares)
+    double *squares = veche_new_zeros(call, full_width(f));
+    panel p = {.vectors = veche_new_table(call, PANEL, f->n_rows)};
+    if (!p.vectors.data)
         return false;
     for (int64_t i = 0; i < f->n_rows; i++) {
         const double *row = veche_table_row(f->terms, i);
         for (int64_t j = 0; j < f->n_unknowns; j++)
             squares[j] += row[j] * row[j];
     }
-    f->rank = 0;
-    for (int64_t pivot; (pivot = choose_pivot(f, squares, rcond)) >= 0; f->rank++)
-        if (!eliminate(call, f, pivot, sqrt(squares[pivot]), f->n_rows, squares,
-                       squares + f->terms.stride))
+    for (f->rank = 0; choose_pivot(f, f->rank, squares, rcond) >= 0;) {
+        p.first_row = f->rank;
+        p.reach = gather_pivots(f, squares, rcond);
+        for (p.count = 0; p.count < PANEL; p.count++, f->rank++) {
+            const bool is_gathered = p.count == 0 && p.reach < full_width(f);
+            const int64_t pivot = is_gathered ? f->rank : choose_pivot(f, f->rank, squares, rcond);
+            if (pivot < 0 || pivot >= p.reach)
+                break;
+            const int64_t place = PANEL - 1 - p.count;
+            double *v = memset(veche_table_row(p.vectors, place), 0, (size_t)p.count * sizeof *v);
+            if (!eliminate(call, f, pivot, sqrt(squares[pivot]), f->n_rows, p.reach, squares,
+                           (mirror){v + p.count, p.factors + place}))
+                return false;
+        }
+        if (p.reach < full_width(f) && !catch_up(call, f, &p, squares))
             return false;
+    }
     return true;
 }
 

@@ -3,6 +3,7 @@
 #ifndef VECHE_LINALG_RANK_H
 #define VECHE_LINALG_RANK_H
 
+#include "linalg/condition.h"
 #include "linalg/qr.h"
 #include "linalg/table.h"
 
@@ -11,13 +12,13 @@ typedef struct {
     int64_t n_rows, n_unknowns, n_targets, rank;
     double *lengths;       /* of the columns, in their present order */
     int64_t *order;        /* the unknown that each column stands for */
-    veche_inverse inverse; /* of the triangle that veche_factor_in_order left */
+    veche_condition condition; /* of the triangle that veche_factor_in_order left */
 } veche_factors;
 
 bool veche_start_factors(veche_call *call, const veche_system *system, veche_factors *f);
 
 /* For a triangle: keeps each column of which the earlier ones leave more than rcond, which takes
- * little time. Leaves the rank at 0 unless the inverse confirms the choice. */
+ * little time. Leaves the rank at 0 unless the condition confirms the choice. */
 bool veche_factor_in_order(veche_call *call, veche_factors *f, double rcond);
 
 /* Whether that choice is so well conditioned, even in the columns' own units, that pivots would

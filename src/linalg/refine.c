@@ -3,6 +3,7 @@
 #include "core/matrix.h"
 #include "core/memory.h"
 #include "core/team.h"
+#include "linalg/condition.h"
 
 enum { MOST_TARGETS = 16, MOST_SUMS = 16 };
 
@@ -48,23 +49,6 @@ static veche_wide *find_gradients(veche_call *call, gradient_job job) {
     return job.sums;
 }
 
-/* Replaces g by the solution of R'R x = g. */
-static void solve_seminormal(const veche_system *triangle, double *g) {
-    const int64_t p = triangle->n_unknowns, width = veche_system_width(triangle);
-    for (int64_t i = 0; i < p; i++) {
-        const double *row = triangle->data + i * width, value = g[i] /= row[i];
-        for (int64_t j = i + 1; j < p; j++)
-            g[j] -= value * row[j];
-    }
-    for (int64_t i = p - 1; i >= 0; i--) {
-        const double *row = triangle->data + i * width;
-        double value = g[i];
-        for (int64_t j = i + 1; j < p; j++)
-            value -= row[j] * g[j];
-        g[i] = value / row[i];
-    }
-}
-
 bool veche_refine(veche_call *call, const veche_equations *equations, const veche_system *triangle,
                   const veche_solution *solution) {
     const int64_t p = triangle->n_unknowns, m = triangle->n_targets;
@@ -80,7 +64,7 @@ bool veche_refine(veche_call *call, const veche_equations *equations, const vech
     for (int64_t j = 0; gradients && j < m; j++) {
         for (int64_t i = 0; i < p; i++)
             step[i] = gradients[j * p + i].high + gradients[j * p + i].low;
-        solve_seminormal(triangle, step);
+        veche_condition_kernels_float64()->solve_normal(veche_table_of(triangle), p, step);
         for (int64_t i = 0; i < p; i++)
             veche_table_row(solution->coef, i)[j] += step[i];
     }

@@ -52,7 +52,7 @@ static bool shorten(veche_call *call, const veche_factors *f, veche_table links,
     const veche_system system = veche_empty_triangle(call, r, m);
     if (!system.data)
         return false;
-    const veche_table upper = veche_table_of(&system), u = {veche_table_row(coef, r), coef.stride};
+    const veche_table upper = veche_table_of(&system), u = veche_from_row(coef, r);
     for (int64_t i = 0; i < r; i++)
         veche_table_row(upper, i)[i] = -1; /* gives -y, since products are subtracted */
     veche_copy_table(coef, r, m, veche_from_col(upper, r));
@@ -87,7 +87,7 @@ static bool has_even_columns(veche_call *call, const veche_system *system) {
  * M' (R'R)^-1 z (Paige 1973). Where rows are dependent, z is first moved to the nearest vector that
  * obeys their links. */
 static bool add_row_solution(veche_call *call, const veche_system *system, const veche_factors *f,
-                             veche_table links, veche_table z, veche_table x) {
+                             veche_table inverse, veche_table links, veche_table z, veche_table x) {
     const int64_t n = system->n_rows, r = f->rank, m = system->n_targets;
     const veche_table w = veche_new_table(call, n, m), y = veche_new_table(call, r, m);
     const veche_table dependent = veche_new_table(call, n - r, m);
@@ -105,7 +105,7 @@ static bool add_row_solution(veche_call *call, const veche_system *system, const
         return false;
     divide_rows(w, f, m, w);
     if (!veche_subtract_product(call,
-                                (veche_table_product){y, f->inverse.table, w, r, r, m, true}) ||
+                                (veche_table_product){y, inverse, w, r, r, m, true}) ||
         !veche_divide(call, (veche_division){f->terms, y, r, m, .noise = 0}))
         return false;
     divide_rows(y, f, m, y);
@@ -128,17 +128,18 @@ static bool solve_plain_rows(veche_call *call, const veche_system *system, doubl
         !veche_factor_in_order(call, &f, rcond))
         return false;
     if (!veche_is_plain(&f) || fabs(log2(f.lengths[0])) > 64 ||
-        f.inverse.condition * rcond > 1e-6 ||
+        f.condition.number * rcond > 1e-6 ||
         (f.rank < n && (n <= FEW_COLUMNS || !has_even_columns(call, system))))
         return true;
     solution->rank = f.rank;
+    const veche_table inverse = veche_invert_upper(call, f.terms, f.rank);
     const veche_table links = veche_find_links(call, &f, rcond);
     /* The errors left grow as the condition squared; a second pass solves for them in turn. */
-    for (int pass = 0; pass < (f.inverse.condition < 100 ? 1 : 2); pass++) {
+    for (int pass = 0; pass < (f.condition.number < 100 ? 1 : 2); pass++) {
         const veche_table z = veche_clone_table(call, veche_from_col(rows, p), n, m);
         if ((pass > 0 &&
              !veche_subtract_product(call, (veche_table_product){z, rows, x, n, p, m, false})) ||
-            !add_row_solution(call, system, &f, links, z, x))
+            !add_row_solution(call, system, &f, inverse, links, z, x))
             return false;
     }
     return true;
@@ -165,11 +166,11 @@ static bool solve_unit_columns(veche_call *call, const veche_system *system, dou
             return false;
         if (null_space)
             store_null_space(&f, links, null_space);
-    } else if (!settled && !veche_invert_upper(call, f.terms, p, &f.inverse)) {
+    } else if (!settled && !veche_find_condition(call, f.terms, p, &f.condition)) {
         return false;
     }
-    if (f.rank == p && f.inverse.condition < INFINITY)
-        solution->condition = fmax(1, f.inverse.condition);
+    if (f.rank == p && f.condition.number < INFINITY)
+        solution->condition = fmax(1, f.condition.number);
     scatter_rows(x, p, f.order, m, solution->coef);
     solution->rank = f.rank;
     return true;

@@ -54,20 +54,12 @@ bool veche_divide(veche_call *call, veche_division job) {
 }
 
 static void subtract_chunk(void *argument, veche_chunk chunk) {
-    const veche_table_product *job = argument;
-    const int64_t down = job->transposed ? 1 : job->left.stride;
-    const int64_t along = job->transposed ? job->left.stride : 1, end = veche_padded(job->n_cols);
-    for (int64_t col = 0; col < end; col += CHUNK_COLS)
-        for (int64_t i = chunk.begin; i < chunk.end; i++)
-            veche_table_kernels_float64()->subtract(
-                job->left.data + i * down, along, job->right, job->n_inner,
-                (veche_range){col, veche_min(col + CHUNK_COLS, end)},
-                veche_table_row(job->result, i));
+    veche_table_kernels_float64()->subtract_product(argument, (veche_range){chunk.begin, chunk.end});
 }
 
 bool veche_subtract_product(veche_call *call, veche_table_product job) {
     const double row_ns = (double)(job.n_inner * veche_padded(job.n_cols)) * CELL_NS;
-    return veche_parallel(call, (veche_loop){job.n_rows, 16, row_ns, 0}, subtract_chunk, &job);
+    return veche_parallel(call, (veche_loop){job.n_rows, 8 * (int64_t)VECHE_BAND, row_ns, 0}, subtract_chunk, &job);
 }
 
 static void reflect_chunk(void *argument, veche_chunk chunk) {
@@ -81,20 +73,10 @@ bool veche_reflect_table(veche_call *call, veche_reflection job) {
     return veche_parallel(call, loop, reflect_chunk, &job);
 }
 
-bool veche_invert_upper(veche_call *call, veche_table upper, int64_t n, veche_inverse *inverse) {
-    const veche_table table = veche_new_table(call, n + 2, n);
-    if (!table.data)
-        return false;
-    for (int64_t j = 0; j < n; j++)
-        veche_table_row(table, j)[j] = 1;
-    if (!veche_divide(call, (veche_division){upper, table, n, n, .sides_are_upper = true}))
-        return false;
-    const veche_table_kernels *kernels = veche_table_kernels_float64();
-    double *scratch = veche_table_row(table, n);
-    const double norm = kernels->norm(table, n, scratch);
-    *inverse = (veche_inverse){table, norm, norm};
-    if (n > CHUNK_COLS && !veche_poll(call, 0))
-        return false;
-    inverse->condition *= kernels->norm(upper, n, scratch);
-    return true;
+veche_table veche_invert_upper(veche_call *call, veche_table upper, int64_t n) {
+    const veche_table inverse = veche_new_table(call, n, n);
+    for (int64_t j = 0; inverse.data && j < n; j++)
+        veche_table_row(inverse, j)[j] = 1;
+    const veche_division division = {upper, inverse, n, n, .sides_are_upper = true};
+    return veche_divide(call, division) ? inverse : (veche_table){0};
 }

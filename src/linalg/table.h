@@ -8,6 +8,8 @@
 /* A table's stride, and the ends of any range of its columns, are multiples of this. */
 enum { VECHE_TABLE_STEP = 8 };
 
+enum { VECHE_BAND = 3 }; /* rows of a product that are formed together */
+
 typedef struct {
     double *data;
     int64_t stride;
@@ -15,6 +17,10 @@ typedef struct {
 
 static inline double *veche_table_row(veche_table table, int64_t row) {
     return table.data + row * table.stride;
+}
+
+static inline veche_table veche_from_row(veche_table table, int64_t row) {
+    return (veche_table){veche_table_row(table, row), table.stride};
 }
 
 static inline veche_table veche_from_col(veche_table table, int64_t col) {
@@ -65,13 +71,8 @@ typedef struct {
 
 bool veche_reflect_table(veche_call *call, veche_reflection job);
 
-/* 2-norms, estimated from below. They are infinite or NaN for a singular triangle. */
-typedef struct {
-    veche_table table;
-    double norm, condition;
-} veche_inverse;
-
-bool veche_invert_upper(veche_call *call, veche_table upper, int64_t n, veche_inverse *inverse);
+/* Its data are NULL on failure. */
+veche_table veche_invert_upper(veche_call *call, veche_table upper, int64_t n);
 
 typedef struct {
     /* Brings the first n_cols columns to unit length, and gives their lengths; 1 for zeros. */
@@ -79,13 +80,12 @@ typedef struct {
     /* Subtracts from `row` the sum of factors[i * step] times row i, over n_rows rows. */
     void (*subtract)(const double *factors, int64_t step, veche_table table, int64_t n_rows,
                      veche_range cols, double *row);
+    void (*subtract_product)(const veche_table_product *product, veche_range rows);
     /* These two do a range of the columns of a veche_division and of a veche_reflection. */
     void (*substitute)(veche_table upper, int64_t n, veche_table sides, veche_range cols,
                        double noise);
     void (*reflect)(veche_table table, int64_t n_rows, const double *v, double factor,
                     veche_range cols, double *squares);
-    /* The 2-norm of an n x n upper triangle, from below. `scratch` has room for two rows. */
-    double (*norm)(veche_table upper, int64_t n, double *scratch);
 } veche_table_kernels;
 
 VECHE_DECLARE_FLOAT64_KERNELS(table)

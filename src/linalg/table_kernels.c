@@ -2,7 +2,7 @@
 #include "core/vector.h"
 #include "linalg/table.h"
 
-enum { TILE = VECTOR_REGISTERS / 4, TILE_COLS = TILE * LANES, BAND = 3, LANCZOS_STEPS = 24 };
+enum { TILE = VECTOR_REGISTERS / 4, TILE_COLS = TILE * LANES, BAND = VECHE_BAND };
 
 static void normalize(veche_table table, int64_t n_rows, int64_t n_cols, double *lengths) {
     for (int64_t j = 0; j < n_cols; j += LANES) {
@@ -54,26 +54,39 @@ static inline void subtract(const double *factors, int64_t step, veche_table tab
         subtract_tile(factors, step, table, n_rows, col, 1, row);
 }
 
-/* `subtract` for BAND rows of the triangle at once, which loads the solved rows a third as often.
- */
-INLINE void subtract_band(veche_table upper, int64_t n, veche_table sides, int64_t first,
-                          int64_t col) {
+/* `subtract` for a tile of BAND rows at once, which loads the right factor a third as often. */
+INLINE void subtract_band(veche_table_product p, int64_t row, int64_t col) {
+    const int64_t down = p.transposed ? 1 : p.left.stride, along = p.transposed ? p.left.stride : 1;
     vec sums[BAND][TILE] = {0};
-    for (int64_t i = first + BAND; i < n; i++) {
+    for (int64_t i = 0; i < p.n_inner; i++) {
         UNROLL
         for (int64_t k = 0; k < TILE; k++) {
-            const vec solved = vec_load(veche_table_row(sides, i) + col + k * LANES);
+            const vec right = vec_load(veche_table_row(p.right, i) + col + k * LANES);
             UNROLL
             for (int r = 0; r < BAND; r++)
-                sums[r][k] += veche_table_row(upper, first + r)[i] * solved;
+                sums[r][k] += p.left.data[(row + r) * down + i * along] * right;
         }
     }
     UNROLL
     for (int r = 0; r < BAND; r++) {
-        double *row = veche_table_row(sides, first + r) + col;
+        double *to = veche_table_row(p.result, row + r) + col;
         UNROLL
         for (int64_t k = 0; k < TILE; k++)
-            vec_store(row + k * LANES, vec_load(row + k * LANES) - sums[r][k]);
+            vec_store(to + k * LANES, vec_load(to + k * LANES) - sums[r][k]);
+    }
+}
+
+static void subtract_product(const veche_table_product *product, veche_range rows) {
+    const veche_table_product p = *product;
+    const int64_t down = p.transposed ? 1 : p.left.stride, along = p.transposed ? p.left.stride : 1;
+    for (int64_t col = 0; col < p.n_cols; col += TILE_COLS) {
+        const veche_range cols = {col, veche_min(col + TILE_COLS, veche_padded(p.n_cols))};
+        int64_t i = rows.begin;
+        for (; cols.end - col == TILE_COLS && i + BAND <= rows.end; i += BAND)
+            subtract_band(p, i, col);
+        for (; i < rows.end; i++)
+            subtract(p.left.data + i * down, along, p.right, p.n_inner, cols,
+                     veche_table_row(p.result, i));
     }
 }
 
@@ -98,7 +111,10 @@ static void substitute(veche_table upper, int64_t n, veche_table sides, veche_ra
         const veche_range tile = {cols.begin, cols.begin + TILE_COLS};
         solve_rows(upper, (veche_range){n - n % BAND, n}, sides, tile, noise);
         for (int64_t first = n - n % BAND - BAND; first >= 0; first -= BAND) {
-            subtract_band(upper, n, sides, first, tile.begin);
+            const int64_t solved = first + BAND;
+            const veche_table_product later = {sides, veche_from_col(upper, solved),
+                                               veche_from_row(sides, solved), .n_inner = n - solved};
+            subtract_band(later, first, tile.begin);
             solve_rows(upper, (veche_range){first, first + BAND}, sides, tile, noise);
         }
     }
@@ -134,79 +150,4 @@ static void reflect(veche_table table, int64_t n_rows, const double *v, double f
         reflect_tile(table, n_rows, v, factor, col, 1, squares);
 }
 
-INLINE double dot(const double *a, const double *b, int64_t begin, int64_t end) {
-    vec sum = {0};
-    for (int64_t j = begin; j < end; j += LANES)
-        sum += vec_load(a + j) * vec_load(b + j);
-    return vec_sum(sum);
-}
-
-/* to = keep * to + factor * from */
-INLINE void blend(double *to, double keep, double factor, const double *from, int64_t begin,
-                  int64_t end) {
-    for (int64_t j = begin; j < end; j += LANES)
-        vec_store(to + j, keep * vec_load(to + j) + factor * vec_load(from + j));
-}
-
-/* Laguerre's method on the characteristic polynomial, which converges from any upper bound. */
-static double greatest_eigenvalue(const double *diagonal, const double *beside, int n) {
-    double bound = 0;
-    for (int i = 0; i < n; i++) {
-        const double reach = diagonal[i] + beside[i] + (i + 1 < n ? beside[i + 1] : 0);
-        bound = reach < bound ? bound : reach;
-    }
-    const double unit = 1 / bound; /* keeps the polynomial within range */
-    double x = 1, step = 1;
-    while (step > 1e-3) {
-        double value[2] = {1, 0}, slope[2] = {0, 0}, bend[2] = {0, 0}; /* the last two minors' */
-        for (int i = 0; i < n; i++) {
-            const double a = x - unit * diagonal[i], b = unit * beside[i] * unit * beside[i];
-            const double next[] = {a * value[0] - b * value[1],
-                                   a * slope[0] - b * slope[1] + value[0],
-                                   a * bend[0] - b * bend[1] + 2 * slope[0]};
-            value[1] = value[0], slope[1] = slope[0], bend[1] = bend[0];
-            value[0] = next[0], slope[0] = next[1], bend[0] = next[2];
-        }
-        if (!(value[0] > 0 && slope[0] > 0))
-            break;
-        const double g = slope[0] / value[0], spread = (n - 1) * g * g - n * bend[0] / value[0];
-        step = n / (g + sqrt(spread > 0 ? (n - 1) * spread : 0));
-        x -= step;
-    }
-    return x * bound;
-}
-
-/* Lanczos's method on U'U. */
-static double norm(veche_table upper, int64_t n, double *scratch) {
-    const int64_t end = veche_round_up(n, LANES);
-    double *now = scratch, *other = scratch + end;
-    for (int64_t j = 0; j < end; j++) { /* a start that no ordinary matrix is orthogonal to */
-        const uint32_t hash = (uint32_t)(j + 1) * (uint32_t)(j + 1) * 2654435769U;
-        now[j] = j < n ? hash * 0x1p-32 - 0.35 : 0;
-        other[j] = 0;
-    }
-    double diagonal[LANCZOS_STEPS], beside[LANCZOS_STEPS];
-    double length = sqrt(dot(now, now, 0, end));
-    int steps = 0;
-    do {
-        beside[steps] = steps ? length : 0;
-        blend(now, 1 / length, 0, now, 0, end);
-        blend(other, -length, 0, other, 0, end);
-        double energy = 0;
-        for (int64_t i = 0; i < n; i++) {
-            const double *row = veche_table_row(upper, i);
-            const double product = dot(row, now, i - i % LANES, end);
-            blend(other, 1, product, row, i - i % LANES, end);
-            energy += product * product;
-        }
-        blend(other, 1, -energy, now, 0, end);
-        diagonal[steps++] = energy;
-        length = sqrt(dot(other, other, 0, end));
-        double *const next = other;
-        other = now, now = next;
-    } while (steps < veche_min(n, LANCZOS_STEPS) && length > 1e-8 * diagonal[0]);
-    return sqrt(greatest_eigenvalue(diagonal, beside, steps));
-}
-
-const veche_table_kernels VECHE_KERNEL_TABLE(table) = {normalize, subtract, substitute, reflect,
-                                                       norm};
+const veche_table_kernels VECHE_KERNEL_TABLE(table) = {normalize, subtract, subtract_product, substitute, reflect};

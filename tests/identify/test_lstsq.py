@@ -282,3 +282,21 @@ EYE, ONES = np.eye(3), np.ones(3)
 def test_bad_input(A, b, options, message):
     with pytest.raises(ValueError, match=message):
         lstsq(A, b, **options)
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "rank"), [(300, 300, 300), (330, 290, 250), (150, 420, 149), (400, 200, 1), (99, 99, 49)]
+)
+@pytest.mark.parametrize("decades", [0, 2])
+def test_many_columns_of_uneven_lengths(n, p, rank, decades):
+    rng = np.random.default_rng(rank)
+    A = rng.standard_normal((n, rank)) @ rng.standard_normal((rank, p))
+    A, b = A * 10 ** rng.uniform(-decades, decades, p), rng.standard_normal((n, 70))
+    expected = np.linalg.lstsq(A, b, rcond=1e-13)[0]
+    solution = lstsq(A, b, n_threads=1)
+    assert solution.rank == rank
+    assert_allclose(solution.coef, expected, atol=1e-6 * np.abs(expected).max())
+    assert_allclose(solution.residual, ((A @ expected - b) ** 2).sum(axis=0), atol=1e-6)
+    assert_array_equal(lstsq(A, b, n_threads=2).coef, solution.coef)
+    if rank == p:
+        assert_allclose(solution.condition, np.linalg.cond(A / np.linalg.norm(A, axis=0)), 0.02)
