@@ -44,6 +44,7 @@ typedef struct {
 
     double *problem;
     int64_t *partner;
+    int64_t *renaming; /* of the columns, and its inverse */
     void *workspace;
 } synthesis;
 
@@ -234,6 +235,25 @@ static bool start_from_labels(veche_call *call, const synthesis *s) {
     return true;
 }
 
+/* Whether the places are those of `other`, with the columns in another order. */
+static bool is_placed_like(const synthesis *s, const int64_t *other) {
+    int64_t *to = s->renaming, *from = to + s->k;
+    memset(to, -1, 2 * (size_t)s->k * sizeof *to);
+    for (int64_t t = 0; t < s->ballots->n_voters; t++) {
+        const veche_voter *voter = &s->ballots->voters[t];
+        for (int64_t line = voter->first_line + 1; line <= voter->first_line + voter->n_clusters;
+             line++) {
+            if (to[s->place[line]] < 0 && from[other[line]] < 0) {
+                to[s->place[line]] = other[line];
+                from[other[line]] = s->place[line];
+            }
+            if (to[s->place[line]] != other[line])
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool allocate(veche_call *call, synthesis *s) {
     const veche_ballots *ballots = s->ballots;
     const int64_t most_clusters = veche_most_clusters(ballots);
@@ -246,6 +266,7 @@ static bool allocate(veche_call *call, synthesis *s) {
     s->movers = veche_alloc(call, ballots->n_voters, sizeof *s->movers);
     s->problem = veche_alloc(call, most_clusters * s->k, sizeof *s->problem);
     s->partner = veche_alloc(call, most_clusters, sizeof *s->partner);
+    s->renaming = veche_alloc(call, 2 * s->k, sizeof *s->renaming);
     s->workspace = veche_alloc(call, veche_match_bytes(most_clusters, s->k), 1);
     return s->workspace != NULL;
 }
@@ -283,7 +304,11 @@ bool veche_synthesize(veche_call *call, const veche_ballots *ballots,
             veche_voter_labels(&sample.voters[references[start]], sample.n_rows, s.labels);
         else if (!veche_collective_kmeans(call, &sample, options, &run))
             return false;
-        if (!start_from_labels(call, &s) || !descend(call, &s, &run))
+        if (!start_from_labels(call, &s))
+            return false;
+        if (start > 0 && result->converged && is_placed_like(&s, best))
+            continue;
+        if (!descend(call, &s, &run))
             return false;
         if (run.objective < result->objective * (1 - NEGLIGIBLE)) {
             *result = run;
@@ -293,6 +318,7 @@ bool veche_synthesize(veche_call *call, const veche_ballots *ballots,
     }
     s.ballots = ballots;
     copy_places(s.place, best, 0, n_lines);
+    s.is_settled |= sample.n_rows == ballots->n_rows && result->converged;
     if (!s.is_settled)
         return descend(call, &s, result);
     const bool done = evaluate(call, &s);

@@ -262,3 +262,10 @@ def test_large_labels_beside_a_gap_stay_distinct(dtype):
     if dtype:
         member = pd.Series(member, dtype=object).astype("Int64").astype(dtype)
     assert consensus([member]).labels.tolist() == [0, 1, -1, 0]
+
+
+@pytest.mark.parametrize("dtype", ["M8[ns]", "M8[D]", "m8[ns]"])
+@pytest.mark.parametrize("form", [np.asarray, pd.Series, list])
+def test_align_keeps_the_times_that_name_a_reference(dtype, form):
+    times = np.array([5, 5, 9, "NaT"], dtype)
+    assert list(align([1, 1, 0, 2], form(times))) == [*times[:3], 0]

@@ -168,3 +168,10 @@ def test_cancel():
     assert_cancels(
         lambda report: mixture_1d(x, 2, method="genetic", max_iter=10**9, progress=report)
     )
+
+
+def test_a_value_too_far_for_any_density_joins_the_widest_gaussian():
+    rng = np.random.default_rng(0)
+    result = mixture_1d(np.r_[rng.normal(0, 1, 200), rng.normal(50, 3, 200)], 2)
+    assert result.predict([-1e100, 1e100, -1e200, 1e200, np.nan]).tolist() == [1, 1, 1, 1, -1]
+    assert mixture_1d([0, 0, 1, 1], 2).predict([-1e200, 1e200]).tolist() == [0, 1]

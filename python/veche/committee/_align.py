@@ -39,15 +39,16 @@ def align(labels: ArrayLike | Partition, reference: ArrayLike | Partition) -> np
     aligned = np.empty_like(codes)
     native.align(codes, reference_codes, aligned)
 
-    names = reference_names.tolist()
+    are_times = reference_names.dtype.kind in "mM"  # tolist could turn them into integers
+    names = list(reference_names) if are_times else reference_names.tolist()
     whole = [int(name) for name in names if _is_whole(name)]
     first_new = max([-1, *whole]) + 1
     added = [*range(first_new, first_new + len(own_names) - len(names)), -1]
     if len(whole) == len(names):
-        return np.array(whole + added, np.int64)[aligned]
+        return np.array(whole + added, np.int64).take(aligned)
     return np.fromiter(names + added, object)[aligned]
 
 
 def _is_whole(name: Any) -> bool:
-    is_number: bool = isinstance(name, int | float | np.integer)
+    is_number: bool = isinstance(name, int | float | np.integer) and not isinstance(name, np.timedelta64)
     return bool(is_number and name % 1 == 0 and -(2**63) <= name < 2**62)

@@ -60,6 +60,17 @@ int64_t veche_nearest_interval(const veche_mixture_1d_result *mixture, double x)
     return nearest;
 }
 
+/* The Gaussian that wins so far out that every density underflows: the widest, then the nearest. */
+static int64_t heaviest_tail(const veche_mixture_1d_result *mixture, double x) {
+    int64_t best = 0;
+    for (int64_t c = 1; c < mixture->n_components; c++) {
+        const double *own = mixture->parameters + 2 * c, *rival = mixture->parameters + 2 * best;
+        if (own[1] == rival[1] ? (own[0] > rival[0]) == (x > own[0]) : own[1] > rival[1])
+            best = c;
+    }
+    return best;
+}
+
 /* Writes ln(weight x density) for each component and value. */
 static bool score(veche_call *call, const veche_density *density,
                   const veche_mixture_1d_result *mixture, const double *x, int64_t n,
@@ -134,8 +145,8 @@ bool veche_place_values(veche_call *call, const double *x, int64_t n, const vech
             int64_t label = -1;
             if (!isnan(x[i]))
                 label = normalize(scores + at++, count, k, posteriors, objective);
-            if (label < 0 && !isnan(x[i]) && density->kind == VECHE_DENSITY_UNIFORM) {
-                label = veche_nearest_interval(mixture, x[i]);
+            if (label < 0 && !isnan(x[i]) && density->kind != VECHE_DENSITY_CUSTOM) {
+                label = density->kind == VECHE_DENSITY_UNIFORM ? veche_nearest_interval(mixture, x[i]) : heaviest_tail(mixture, x[i]);
                 for (int64_t c = 0; c < k; c++)
                     posteriors[c] = c == label;
             } else if (label < 0) {
