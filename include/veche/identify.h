@@ -56,4 +56,36 @@ VECHE_API veche_status veche_polynomials_predict(veche_context *context,
                                                  const veche_matrix *x, const int64_t *labels,
                                                  double *y);
 
+/* Polynomials that give some variables of a plant from the present and past values of others. */
+typedef struct {
+    veche_polynomials polynomials;
+    const int64_t *columns, *lags; /* per input: its variable, and how many steps old it is */
+    const int64_t *targets;        /* per output: its variable */
+    /* A row takes the center nearest to (input - mean) / spread. Only `spread` is always real. */
+    const double *mean, *spread, *centers;
+    const double *bounds; /* laid out as in the report; beyond them a row is extrapolated */
+} veche_equation;
+
+/* What a step has to say of its values. A later flag hides an earlier one. */
+typedef enum {
+    VECHE_FLAG_NONE = 0,
+    VECHE_FLAG_EXTRAPOLATED,
+    VECHE_FLAG_UNSOLVED, /* a value waits for another of the same step */
+    VECHE_FLAG_MISSING   /* a value waits for an input, or for the past */
+} veche_step_flag;
+
+/* A row per step and a column per variable, with NaN for a gap. */
+typedef struct {
+    int64_t n_steps, n_variables;
+    const double *past; /* where lagged values are read; `now` itself makes it a free run */
+    double *now;
+    int64_t *clusters; /* receives the cluster that each value of `now` belongs to, or -1 */
+    int64_t *flags;    /* receives a veche_step_flag per step */
+} veche_steps;
+
+/* Fills the gaps among the targets of steps->now, a step at a time, by each equation in its turn.
+ * All of them must be real, or all complex. */
+VECHE_API veche_status veche_run_equations(veche_context *context, const veche_equation *equations,
+                                           int64_t n_equations, const veche_steps *steps);
+
 #endif

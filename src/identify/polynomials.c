@@ -227,7 +227,7 @@ static bool fit_clusters(veche_call *call, fit *f, veche_groups groups) {
     return true;
 }
 
-static bool check_model(veche_call *call, const veche_polynomials *model) {
+bool veche_check_polynomials(veche_call *call, const veche_polynomials *model) {
     if (!model || !model->exponents || !model->shift || !model->scale || !model->coef)
         return veche_invalid(call, "model or one of its fields is a null pointer");
     const int64_t counts[] = {model->n_clusters, model->n_terms, model->n_inputs, model->n_outputs};
@@ -248,7 +248,7 @@ static bool check_table(veche_call *call, const veche_matrix *x, const char *nam
 
 static bool start_subset(veche_call *call, const veche_polynomials *model, const veche_matrix *x,
                          int flags, veche_subset *all) {
-    if (!check_model(call, model) ||
+    if (!veche_check_polynomials(call, model) ||
         !check_table(call, x, "X", flags, veche_parts(model->is_complex) * model->n_inputs))
         return false;
     *all = (veche_subset){.model = model, .x = x, .n_rows = x->rows, .label = -1};
@@ -288,7 +288,7 @@ veche_status veche_polynomials_fit_blocks(veche_context *context, const veche_bl
                                           double ridge, const veche_polynomials *model,
                                           const veche_polynomial_report *report) {
     veche_call call = veche_begin(context);
-    if (!veche_check_pointer(&call, blocks, "blocks") || !check_model(&call, model))
+    if (!veche_check_pointer(&call, blocks, "blocks") || !veche_check_polynomials(&call, model))
         return veche_end(&call);
     const int64_t parts = veche_parts(model->is_complex);
     const veche_matrix x = {.cols = parts * model->n_inputs},

@@ -20,6 +20,8 @@ typedef struct {
     int64_t label;              /* of the rows, or -1 for all */
 } veche_subset;
 
+bool veche_check_polynomials(veche_call *call, const veche_polynomials *model);
+
 veche_equations veche_equations_of(const veche_subset *s);
 
 /* Without labels there are no groups, and the one cluster is all the rows. */

@@ -72,8 +72,35 @@ static void test_local_models(void) {
     free(rows);
 }
 
+/* y[t] = u[t] + 0.5 y[t - 1], in the columns u and y. */
+static void test_a_free_run(void) {
+    double zeros[] = {0, 0}, ones[] = {1, 1}, coef[] = {1, 0.5};
+    const veche_equation equation = {
+        .polynomials = {1, 2, 2, 1, false, (const int64_t[]){1, 0, 0, 1}, zeros, ones, coef},
+        .columns = (const int64_t[]){0, 1},
+        .lags = (const int64_t[]){0, 1},
+        .targets = (const int64_t[]){1},
+        .mean = zeros,
+        .spread = ones,
+        .centers = zeros,
+        .bounds = (const double[]){0, 0, 5, 5}};
+    double grid[] = {0, 4, 1, NAN, 6, NAN, NAN, NAN};
+    int64_t clusters[8], flags[4];
+    veche_steps steps = {4, 2, grid, grid, clusters, flags};
+    veche_context context = veche_default_context();
+
+    CHECK_OK(veche_run_equations(&context, &equation, 1, &steps));
+    CHECK(grid[1] == 4 && grid[3] == 3 && grid[5] == 7.5 && isnan(grid[7]));
+    CHECK(clusters[1] == -1 && clusters[2] == -1 && clusters[3] == 0);
+    CHECK(flags[1] == VECHE_FLAG_NONE && flags[2] == VECHE_FLAG_EXTRAPOLATED &&
+          flags[3] == VECHE_FLAG_MISSING);
+    steps.n_variables = 1;
+    CHECK_REFUSED(context, veche_run_equations(&context, &equation, 1, &steps), "columns[1]");
+}
+
 int main(void) {
     test_least_squares();
     test_local_models();
+    test_a_free_run();
     return 0;
 }

@@ -267,3 +267,29 @@ def test_a_row_so_far_out_that_it_overflows_is_extrapolated():
 def test_a_degree_past_the_limit_is_named():
     with pytest.raises(ValueError, match="degree is 101; the limit is 100"):
         fit([1, 2], [1, 2], degree=101)
+
+
+def test_an_output_named_like_an_input():
+    frame = pd.DataFrame(np.random.default_rng(0).random((30, 2)), columns=["a", "b"])
+    whole = frame.assign(c=frame.a + frame.b)
+    assert fit(whole, whole.c, degree=1).equation.formulas() == [["c = a + b"]]
+    derived = fit(frame, 2 * frame.a, degree=1)
+    assert derived.equation.formulas() == [["a_out = 2*a"]]
+    assert_allclose(derived.predict(frame), 2 * frame.a)
+    assert fit(frame.a, 2 * frame.a, degree=1).equation.formulas() == [["a_out = 2*a"]]
+
+
+@pytest.mark.parametrize("factor", [1, 1 + 0.5j])
+def test_a_free_run_is_its_own_prediction(factor):
+    rng = np.random.default_rng(0)
+    u, y = factor * rng.uniform(-1, 1, 400), np.zeros((400, 2), type(factor * 1.0))
+    for t in range(1, 400):
+        y[t] = 0.3 * np.sin(y[t - 1, ::-1]) + [u[t], abs(u[t - 1])]
+    model = fit({"u": u}, y, lags=1, n_clusters=3)
+    run = model.simulate({"u": u, "y1": y[:, 0], "y2": y[:, 1]})
+    record = run.values.assign(u=u)
+    assert_allclose(model.predict(record)[1:], run.values[1:], atol=1e-12)
+    Z = np.c_[u[1:], u[:-1], run.values[:-1]]
+    labels = model.equation.place(Z)
+    assert_array_equal(run.clusters.y1, [-1, *labels])
+    assert_array_equal(run.flags[1:] == "extrapolated", model.equation.is_outside(Z, labels))

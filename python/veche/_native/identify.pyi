@@ -54,3 +54,6 @@ def fit_blocks(
 def predict(
     arrays: _Model, X: Reals, labels: Integers | None, values: Reals, n_threads: int | None
 ) -> None: ...
+def run(
+    equations: list[tuple[Any, ...]], past: Reals, now: Reals, clusters: Integers, flags: Integers
+) -> None: ...

@@ -1,3 +1,4 @@
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport int64_t
 
 from veche._native.core cimport (
@@ -67,6 +68,24 @@ cdef extern from "veche/identify.h" nogil:
         double *bounds
         double *null_space
 
+    ctypedef struct veche_equation:
+        veche_polynomials polynomials
+        const int64_t *columns
+        const int64_t *lags
+        const int64_t *targets
+        const double *mean
+        const double *spread
+        const double *centers
+        const double *bounds
+
+    ctypedef struct veche_steps:
+        int64_t n_steps
+        int64_t n_variables
+        const double *past
+        double *now
+        int64_t *clusters
+        int64_t *flags
+
     veche_status veche_lstsq(
         veche_context *, const veche_matrix *, const veche_matrix *, int64_t,
         const veche_lstsq_options *, const veche_lstsq_result *
@@ -93,6 +112,9 @@ cdef extern from "veche/identify.h" nogil:
     )
     veche_status veche_polynomials_predict(
         veche_context *, const veche_polynomials *, const veche_matrix *, const int64_t *, double *
+    )
+    veche_status veche_run_equations(
+        veche_context *, const veche_equation *, int64_t, const veche_steps *
     )
 
 
@@ -263,4 +285,41 @@ def predict(arrays, X, labels, values, n_threads):
     cdef double *y = doubles_out(values, x.rows * model.n_outputs * (2 if model.is_complex else 1))
     with nogil:
         status = veche_polynomials_predict(&call.context, &model, &x, c_labels, y)
+    call.finish(status)
+
+
+cdef veche_equation as_equation(arrays) except *:
+    polynomials, columns, lags, targets, mean, spread, centers, bounds = arrays
+    cdef veche_polynomials model = as_model(polynomials)
+    cdef int64_t q = model.n_inputs, width = q * (2 if model.is_complex else 1)
+    return veche_equation(
+        model,
+        integers(columns, q),
+        integers(lags, q),
+        integers(targets, model.n_outputs),
+        doubles(mean, width),
+        doubles(spread, q),
+        doubles(centers, model.n_clusters * width),
+        doubles(bounds, model.n_clusters * 2 * width),
+    )
+
+
+def run(list equations, past, now, clusters, flags):
+    cdef Call call = start(None, None)
+    cdef int64_t count = len(equations), n = clusters.shape[0], cols = clusters.shape[1]
+    cdef int64_t size = n * cols * (2 if as_equation(equations[0]).polynomials.is_complex else 1)
+    cdef veche_steps steps = veche_steps(
+        n, cols, doubles(past, size), doubles_out(now, size),
+        integers_out(clusters, n * cols), integers_out(flags, n),
+    )
+    cdef veche_equation *c_equations = <veche_equation *>PyMem_Calloc(count, sizeof(veche_equation))
+    if c_equations == NULL:
+        raise MemoryError
+    try:
+        for i in range(count):
+            c_equations[i] = as_equation(equations[i])
+        with nogil:
+            status = veche_run_equations(&call.context, c_equations, count, &steps)
+    finally:
+        PyMem_Free(c_equations)
     call.finish(status)

@@ -139,7 +139,7 @@ class Equation:
     def predict(self, Z: Numbers, n_threads: int | None = None) -> Numbers:
         """Return the (n, m) values given, with NaN for a row that is not finite."""
         if is_finite(Z):
-            return self.polynomials.predict(Z, self.place(Z, n_threads), n_threads)
+            return self.polynomials.predict(Z, self._labels(Z, n_threads), n_threads)
         known = np.isfinite(Z).all(axis=1)
         values = np.full((len(Z), len(self.targets)), np.nan, Z.dtype)
         values[known] = self.predict(Z[known], n_threads)
@@ -147,14 +147,17 @@ class Equation:
 
     def slopes(self, Z: Numbers) -> Numbers:
         """Return the (n, m, q) derivatives at finite rows."""
-        return self.polynomials.jacobian(Z, self.place(Z))
+        return self.polynomials.jacobian(Z, self._labels(Z))
 
     def is_outside(self, Z: Numbers, labels: Integers) -> Booleans:
         """Tell which rows have a value beyond the range that their cluster was fitted on."""
-        low, high = parts(self.polynomials.bounds).swapaxes(0, 1)
-        slack = _MARGIN * (high - low) + 1e-12 * np.maximum(-low, high)
-        beyond = (parts(Z) < (low - slack)[labels]) | (parts(Z) > (high + slack)[labels])
-        return np.asarray(beyond.any(axis=(1, 2)))
+        limits = self._limits()[labels]
+        return np.asarray(((parts(Z) < limits[:, 0]) | (parts(Z) > limits[:, 1])).any(axis=(1, 2)))
+
+    def fields(self) -> tuple[Any, ...]:
+        """Return the arrays of a ``veche_equation``."""
+        arrays = self.columns, self.lags, self.targets, *self.regimes, self._limits()
+        return self.polynomials.fields(), *map(np.ascontiguousarray, arrays)
 
     def is_affine_in(self, is_free: Booleans) -> bool:
         """Tell whether it is affine in the free variables of each (q,) row of the mask."""
@@ -179,6 +182,15 @@ class Equation:
                 facts = f"cluster {c}, around {', '.join(center)}: {facts}"
             lines += [*formulas, f"    ({facts})"]
         return "\n".join(map(printable, lines))
+
+    def _labels(self, Z: Numbers, n_threads: int | None = None) -> Integers | None:
+        return self.place(Z, n_threads) if self.n_clusters > 1 else None
+
+    def _limits(self) -> Floats:
+        """Return each cluster's bounds, with a margin."""
+        low, high = parts(self.polynomials.bounds).swapaxes(0, 1)
+        slack = _MARGIN * (high - low) + 1e-12 * np.maximum(-low, high)
+        return np.stack([low - slack, high + slack], axis=1)
 
     def _right(self, cluster: int, output: int, raw: Numbers) -> str:
         """Write one polynomial; about its center, if float64 could not evaluate it expanded."""

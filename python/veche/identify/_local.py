@@ -40,7 +40,11 @@ class LocalModel(NeighborhoodModel):
         ndarray of shape (n,) or (n, m)
             NaN for a row with a gap.
         """
-        return self._shaped(self._predict(X, n_threads))
+        if self._graph.depth:
+            return self._shaped(self._predict(X, n_threads))
+        inputs = self._needed(with_past=False)
+        Z = read(self._matched(X), inputs, inputs, self._system.dtype)
+        return self._shaped(self.equation.predict(Z, n_threads))
 
     def extrapolates(self, X: Any) -> Booleans:
         """Tell which rows of X lie beyond the range that their cluster was fitted on."""
@@ -77,11 +81,14 @@ class LocalModel(NeighborhoodModel):
         return self.equation.choice
 
     def _read(self, data: Any, with_past: bool) -> Numbers:
+        return super()._read(self._matched(data), with_past)
+
+    def _matched(self, data: Any) -> Any:
         inputs = self._needed(with_past=False)
         names = column_names(data) or inputs
         if inputs and inputs == _numbered("x", len(inputs)) and inputs[0] not in names:
-            data = _matrix(data, "X")  # the fit had no names to match
-        return super()._read(data, with_past)
+            return _matrix(data, "X")  # the fit had no names to match
+        return data
 
     def _shaped(self, values: Numbers) -> Numbers:
         return values[..., 0] if self._is_vector else values
@@ -107,7 +114,9 @@ def fit(
     X : array-like or data frame of shape (n, d)
         The inputs, real or complex. A row with a gap is left out, with a warning.
     y : array-like of shape (n,) or (n, m), or str
-        The outputs, or the name of the column of X that holds them.
+        The outputs, or the name of the column of X that holds them. An output with the name and the
+        values of a column of X is not taken as an input too; with other values, it is renamed by
+        the suffix ``_out``.
     degree : int or "bilinear"
         The greatest total power in a term. The limit is 1000 terms.
     n_clusters : int or "auto"
@@ -137,10 +146,11 @@ def fit(
             raise ValueError(f"y is {y!r}, but the columns of X are {column_names(X)}")
         X, y = {key: X[key] for key in X if key != y}, {y: X[y]}
     Y = _matrix(y, "y")
+    X, outputs = _set_apart(X, _own_names(y), Y)
     Z = _matrix(X, "X") if column_names(X) != [] else np.empty((len(Y), 0))
     if len(Z) != len(Y):
         raise ValueError(f"X has {len(Z)} rows and y has {len(Y)}")
-    model = declare(LocalModel, X, y, Z.shape[1], Y.shape[1], degree, n_clusters, lags, ridge)
+    model = declare(LocalModel, X, y, Z.shape[1], Y.shape[1], degree, n_clusters, lags, ridge, outputs)
     refuse_infinities(Z, model._graph.names[: Z.shape[1]])
     refuse_infinities(Y, model._graph.names[Z.shape[1] :])
     if lags or Z.dtype != Y.dtype:
@@ -164,10 +174,11 @@ def declare(
     n_clusters: Clusters,
     lags: int,
     ridge: float,
+    outputs: list[str] | None = None,
 ) -> M:
     """Return an unfitted model of the q columns of X and the m of y, by their names if any."""
     inputs = _own_names(X) or _numbered("x", q)
-    outputs = _own_names(y) or (_numbered("y", m) if m != 1 else ["y"])
+    outputs = outputs or _own_names(y) or (_numbered("y", m) if m != 1 else ["y"])
     if not _own_names(y) or all(map(str.isdigit, outputs)):  # pandas numbers unnamed columns
         outputs = [name + "_out" * (name in inputs) for name in outputs]
     steps = range(as_lag(lags) + 1)
@@ -177,6 +188,22 @@ def declare(
     model = kind(nodes, links, degree=degree, n_clusters=n_clusters, ridge=ridge)
     model._is_vector = len(outputs) == 1 and (isinstance(y, dict) or np.ndim(y) == 1)
     return model
+
+
+def _set_apart(X: Any, outputs: list[str] | None, Y: Numbers) -> tuple[Any, list[str] | None]:
+    """Drop the inputs that are outputs, and rename the outputs that only share an input's name."""
+    if not outputs or all(map(str.isdigit, outputs)):
+        return X, outputs
+    inputs = _own_names(X) or []
+    renamed = []
+    for name, values in zip(outputs, Y.T, strict=True):
+        is_column = name in (column_names(X) or ())
+        if is_column and np.array_equal(read(X, [name], [name])[:, 0], values, equal_nan=True):
+            X = {key: X[key] for key in X if str(key) != name}
+            renamed.append(name)
+        else:
+            renamed.append(name + "_out" * (name in inputs))
+    return X, renamed
 
 
 def _matrix(data: Any, name: str) -> Numbers:

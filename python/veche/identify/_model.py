@@ -10,7 +10,7 @@ import numpy as np
 
 from veche._inputs import as_number, as_seed
 from veche._progress import as_callback, stage
-from veche._typing import Progress, RandomState
+from veche._typing import Integers, Progress, RandomState
 from veche._warnings import ConvergenceWarning, DegenerateWarning, warn
 from veche.identify._control import Control, Problem, control
 from veche.identify._equation import Equation
@@ -103,9 +103,12 @@ class NeighborhoodModel:
         records = [read(one, graph.names, graph.names) for one in (data if is_list else [data])]
 
         def lagged(columns: Any, lags: Any, first: int) -> Numbers:
-            return np.vstack(
-                [r[np.arange(first, len(r))[:, None] - lags, columns] for r in records]
-            )
+            reads = list(np.broadcast(columns, lags))
+            blocks = [
+                np.column_stack([r[first - lag :, column][: len(r[first:])] for column, lag in reads])
+                for r in records
+            ]
+            return blocks[0] if len(blocks) == 1 else np.vstack(blocks)
 
         samples = (
             (lagged(w.columns, w.lags, w.lags.max()), lagged(w.targets, 0, w.lags.max()))
@@ -156,7 +159,7 @@ class NeighborhoodModel:
             ``values``, ``clusters`` and ``flags``.
         """
         past, now = self._system.step(self._read(data, with_past=True), n_threads)
-        return self._run(past, now, data, n_threads)
+        return self._run(now, *self._system.judge(past, now), data)
 
     def simulate(self, data: Any, initial: Mapping[str, Any] | None = None) -> Run:
         """Run the model freely on a record of inputs, feeding it its own past.
@@ -184,15 +187,12 @@ class NeighborhoodModel:
         else:
             grid = system.begin(_by_name(initial), len(record) + 1)[:-1]
             grid[depth:, system.is_input] = record[:, system.is_input]
-        stop = system.simulate(grid)
-        run = self._run(grid, grid, data, 1)
-        if stop is not None:
-            run.flags[stop:] = "diverged"
-            warn(f"the simulation diverged at row {stop}; the rest is NaN", ConvergenceWarning)
-        elif "missing" in run.flags[depth:]:
-            row = depth + int(np.argmax(run.flags[depth:] == "missing"))
-            warn(f"the simulation lacks a value to read at row {row}; what depends on it is NaN")
-        return run
+        clusters, flags = system.simulate(grid)
+        if (rows := np.flatnonzero(flags == FLAGS.index("diverged"))).size:
+            warn(f"the simulation diverged at row {rows[0]}; the rest is NaN", ConvergenceWarning)
+        elif (rows := depth + np.flatnonzero(flags[depth:] == FLAGS.index("missing"))).size:
+            warn(f"the simulation lacks a value to read at row {rows[0]}; what depends on it is NaN")
+        return self._run(grid, clusters, flags, data)
 
     def control(
         self,
@@ -315,9 +315,8 @@ class NeighborhoodModel:
         _, now = system.step(self._read(data, with_past=True), n_threads)
         return now[system.depth :, ~system.is_input]
 
-    def _run(self, past: Numbers, now: Numbers, data: Any, n_threads: int | None) -> Run:
+    def _run(self, now: Numbers, clusters: Integers, flags: Integers, data: Any) -> Run:
         system, own = self._system, ~self._graph.is_input
-        clusters, flags = system.judge(past, now, n_threads)
         values = self._frame(now[system.depth :, own], data)
         return Run(values, self._frame(clusters[:, own], data), np.array(FLAGS, object)[flags])
 

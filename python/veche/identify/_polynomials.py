@@ -11,7 +11,7 @@ import numpy as np
 
 from veche._inputs import FLOAT64, allocate, as_count, as_number, as_sample_weight
 from veche._native import identify as native
-from veche._typing import Booleans, Floats, Integers, Progress
+from veche._typing import Booleans, Floats, Integers, Progress, Reals
 from veche.identify._lstsq import COMPLEX128, Numbers, as_numbers, as_parts, lstsq
 
 if TYPE_CHECKING:
@@ -64,6 +64,10 @@ class Polynomials:
     def arrays(self) -> dict[str, Numbers]:
         """Return the attributes by name."""
         return {name: getattr(self, name) for name in Polynomials.__annotations__}
+
+    def fields(self) -> tuple[Integers, Reals, Floats, Reals]:
+        """Return the arrays of a ``veche_polynomials``."""
+        return self.exponents, as_parts(self.shift), self.scale, as_parts(self.coef)
 
     def predict(
         self, X: ArrayLike, labels: Integers | None = None, n_threads: int | None = None
@@ -208,7 +212,7 @@ def solved_by(
     )
     figures = (model.n_rows, model.is_global, model.rank, model.condition, model.residual)
     solve(
-        (powers, as_parts(model.shift), model.scale, as_parts(model.coef)),
+        model.fields(),
         (*figures, as_parts(model.bounds), as_parts(model.null_space)),
     )
     model.null_space = model.null_space[:, : parts * (t - model.rank.min())].copy()

@@ -73,7 +73,7 @@ def read(
 ) -> Numbers:
     """Return a column for each name. One that is absent and not `needed` is all gaps.
 
-    An array has the columns of `needed`.
+    An array has the columns of `needed`, and is not copied if those are all.
     """
     keys = _keys(data)
     if keys is None:
@@ -83,6 +83,9 @@ def read(
                 f"{argument} has the shape {matrix.shape}; it needs {len(needed)} columns "
                 f"({', '.join(needed)})"
             )
+        if names == needed:
+            refuse_infinities(matrix, names)
+            return matrix
         found = dict(zip(needed, matrix.T, strict=True))
     else:
         found = {

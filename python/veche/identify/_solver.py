@@ -1,7 +1,7 @@
 """Solving equations within bounds, and then choosing among their solutions.
 
-The equations come first, soft targets second and nearness to the origin last. Each step is one of
-SciPy's bounded least-squares solves.
+The equations come first, soft targets second and nearness to the origin last. Each step is a
+least-squares solve, which is SciPy's if it meets a bound.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from veche._typing import Floats
+from veche.identify._lstsq import lstsq
 
 if TYPE_CHECKING:
     from veche.identify._control import Problem
@@ -19,7 +20,8 @@ FEASIBLE = 1e-8
 
 _RANDOM_STARTS = 15
 _MOST_STEPS = 200
-_POLISHES, _IMPROVEMENTS, _HALVINGS = 3, 30, 6
+_NEWTON_STEPS, _IMPROVEMENTS, _HALVINGS = 8, 30, 6
+_ROUNDING = 1e-14
 _PRIORITY = 1e4  # the weight of each aim over the next
 _DAMPING = 1e-7
 _NO_EFFECT = 1e-11  # a smaller slope is the fit's rounding, and no means of control
@@ -70,18 +72,30 @@ def restore(problem: Problem, goal: Goal, unknowns: Floats) -> Floats:
     """Move to a nearby solution within the bounds, or else to the least residual."""
     if not len(unknowns) or _error(problem, unknowns) == np.inf:
         return unknowns
-    if not problem.is_affine and _error(problem, unknowns) > FEASIBLE:
-        unknowns = _descend(problem, goal, unknowns)
+    found, error = _newton(problem, goal, unknowns)
+    if problem.is_affine or error <= FEASIBLE:
+        return found
     # The descent stays strictly inside the bounds. Newton steps land on them, at full precision.
+    return _newton(problem, goal, _descend(problem, goal, unknowns))[0]
+
+
+def _newton(problem: Problem, goal: Goal, unknowns: Floats) -> tuple[Floats, float]:
+    """Take steps while they lower the residual. Return the end, and the residual's length."""
     residual = problem.residual(unknowns)
-    for _ in range(_POLISHES):
+    error = float(np.linalg.norm(residual))
+    for _ in range(_NEWTON_STEPS):
+        if error < _ROUNDING:
+            break
         rows = [_slopes(problem, unknowns), _DAMPING * np.eye(len(unknowns))]
         trial = _step(goal, unknowns, rows, [-residual, 0 * unknowns])
-        after = problem.residual(trial)
-        if not np.linalg.norm(after) < np.linalg.norm(residual):
+        for _ in range(1 if problem.is_affine or error <= FEASIBLE else _HALVINGS):
+            if np.linalg.norm(after := problem.residual(trial)) < error:
+                break
+            trial = (unknowns + trial) / 2
+        else:
             break
-        unknowns, residual = trial, after
-    return unknowns
+        unknowns, residual, error = trial, after, float(np.linalg.norm(after))
+    return unknowns, error
 
 
 def _descend(problem: Problem, goal: Goal, start: Floats) -> Floats:
@@ -140,8 +154,11 @@ def _slopes(problem: Problem, unknowns: Floats) -> Floats:
 
 def _step(goal: Goal, unknowns: Floats, rows: list[Floats], sides: list[Floats]) -> Floats:
     """Take the step within the bounds that best satisfies ``rows @ step = sides``."""
-    from scipy.optimize import lsq_linear
+    A, b = np.vstack(rows), np.concatenate(sides)
+    low, high = goal.low - unknowns, goal.high - unknowns
+    step: Floats = lstsq(A, b).coef
+    if (step < low).any() or (step > high).any():
+        from scipy.optimize import lsq_linear
 
-    room = goal.low - unknowns, goal.high - unknowns
-    step: Floats = lsq_linear(np.vstack(rows), np.concatenate(sides), room, "bvls", 1e-14).x
+        step = lsq_linear(A, b, (low, high), "bvls", 1e-14).x
     return (unknowns + step).clip(goal.low, goal.high)

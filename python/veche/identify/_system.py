@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from veche._inputs import allocate
-from veche._typing import Integers
+from veche._native import identify as native
+from veche._typing import Floats, Integers
 from veche._warnings import ConvergenceWarning, warn
 from veche.identify._equation import Equation
 from veche.identify._graph import Graph
-from veche.identify._lstsq import Numbers
+from veche.identify._lstsq import Numbers, as_parts
 from veche.identify._records import Summary, as_values, joined
 
-FLAGS = ("", "extrapolated", "unsolved", "missing", "diverged")  # a later one hides an earlier
+FLAGS = ("", "extrapolated", "unsolved", "missing", "diverged")  # as veche_step_flag, and one more
 
 _CYCLE_STARTS, _NEWTON_STEPS = 8, 40
 _SETTLED, _SINGULAR = 1e-9, 1e-10
@@ -117,40 +118,37 @@ class System:
         _warn_of_cycles(n_unsolved)
         return past, now
 
-    def simulate(self, grid: Numbers) -> int | None:
-        """Fill the gaps of a grid step by step. Return the step at which it ran away, if any."""
+    def simulate(self, grid: Numbers) -> tuple[Integers, Integers]:
+        """Fill the gaps of a grid step by step, up to where it runs away. Return as `judge`."""
         width = np.maximum(np.abs(joined(self.seen.high - self.seen.low)), self.unit)
         # Inputs or starting values far beyond those of training excuse a response as large.
-        limit = _RUNAWAY * width * np.nanmax(np.abs(grid - self.mean) / width, initial=1)
+        farthest = [np.fmax.reduce(column, initial=0) for column in self._offsets(grid)]
+        limit = _RUNAWAY * width * np.max(farthest / width, initial=1)
         n_unsolved = 0
-        for row in range(self.depth, len(grid)):
-            n_unsolved += self._fill(grid, grid, np.array([row]), 1)
-            if (np.abs(grid[row] - self.mean) > limit).any():
-                grid[row:, ~self.is_input] = np.nan
-                return row - self.depth
-        _warn_of_cycles(n_unsolved)
-        return None
-
-    def judge(
-        self, past: Numbers, now: Numbers, n_threads: int | None
-    ) -> tuple[Integers, Integers]:
-        """Return each value's cluster, and each row's position in `FLAGS`."""
-        rows = np.arange(self.depth, len(now))
-        clusters, flags = np.full((len(rows), len(self.names)), -1), np.zeros(len(rows), np.int64)
-        lacks, overflows = np.zeros((2, len(rows)), bool)
-        for equation in self.equations:
-            Z = _gather(equation, past, now, rows)
-            known = np.flatnonzero(np.isfinite(Z).all(axis=1))
-            labels = equation.place(Z[known], n_threads)
-            clusters[known[:, None], equation.targets] = labels[:, None]
-            flags[known[equation.is_outside(Z[known], labels)]] = FLAGS.index("extrapolated")
-            overflows[known] |= np.isnan(now[rows[known, None], equation.targets]).any(axis=1)
-            lacks |= np.isnan(Z[:, self.is_input[equation.columns] | (equation.lags > 0)]).any(
-                axis=1
-            )
-        has_gap = np.isnan(now[self.depth :, ~self.is_input]).any(axis=1) & (lacks | ~overflows)
-        flags[has_gap] = np.where(lacks[has_gap], FLAGS.index("missing"), FLAGS.index("unsolved"))
+        if any(len(stage) > 1 for stage in self._stages):  # C solves no cycles
+            for row in range(self.depth, len(grid)):
+                n_unsolved += self._fill(grid, grid, np.array([row]), 1)
+                if (np.abs(grid[row] - self.mean) > limit).any():
+                    break
+        clusters, flags = self.judge(grid, grid)
+        is_away = (self._offsets(grid[self.depth :]) > limit[:, None]).any(axis=0)
+        if is_away.any():
+            stop = is_away.argmax()
+            grid[self.depth + stop :, ~self.is_input] = np.nan
+            clusters[stop:], flags[stop:] = -1, FLAGS.index("diverged")
+        else:
+            _warn_of_cycles(n_unsolved)
         return clusters, flags
+
+    def judge(self, past: Numbers, now: Numbers) -> tuple[Integers, Integers]:
+        """Return each value's cluster, and each row's position in `FLAGS`.
+
+        It first fills any gap of `now` that needs no cycle solved.
+        """
+        clusters, flags = np.empty(now.shape, np.int64), np.empty(len(now), np.int64)
+        equations = [equation.fields() for stage in self._stages for equation in stage]
+        native.run(equations, as_parts(past), as_parts(now), clusters, flags)
+        return clusters[self.depth :], flags[self.depth :]
 
     def spectral_radius(self) -> float | None:
         """Return the greatest modulus of a pole, or None unless every equation is linear."""
@@ -166,6 +164,10 @@ class System:
         companion = np.eye(len(now) * self.depth, k=-len(now), dtype=self.dtype)
         companion[: len(now)] = np.linalg.solve(np.eye(len(now)) - now, np.hstack(earlier))
         return float(np.abs(np.linalg.eigvals(companion)).max())
+
+    def _offsets(self, grid: Numbers) -> Floats:
+        """Return the distances from the means, with a row per variable, along which NumPy is fast."""
+        return np.abs(np.subtract(grid.T, self.mean[:, None], order="C"))  # type: ignore[no-any-return]
 
     def _fill(self, past: Numbers, now: Numbers, rows: Integers, n_threads: int | None) -> int:
         """Compute the states and outputs that `now` lacks. Return how many cycles failed."""
@@ -237,8 +239,9 @@ class System:
 
 
 def _gather(equation: Equation, past: Numbers, now: Numbers, rows: Integers) -> Numbers:
-    cells = rows[:, None] - equation.lags, equation.columns
-    values: Numbers = np.where(equation.lags == 0, now[cells], past[cells])
+    values = np.empty((len(rows), len(equation.lags)), now.dtype)
+    for i, (column, lag) in enumerate(zip(equation.columns, equation.lags, strict=True)):
+        values[:, i] = (past if lag else now)[:, column][rows - lag]
     return values
 
 
