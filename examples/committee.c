@@ -47,7 +47,7 @@ int main(void) {
     for (int t = 0; t < N_MEMBERS; t++)
         members[t] = (veche_member){.labels = votes[t]};
     const veche_committee committee = {members, N_MEMBERS, N_ROWS, NULL};
-    veche_consensus_options options = veche_consensus_defaults();
+    veche_consensus_options options = veche_default_consensus_options();
     options.n_clusters = N_CLUSTERS;
     double stability[N_CLUSTERS];
     veche_consensus_result result = {.labels = labels, .support = support, .stability = stability};

@@ -53,7 +53,12 @@ def entrant(name: str, module: str, solve: Callable[..., Any], each: bool = Fals
 
 
 def job(
-    name: str, target: float, shape: tuple[int, ...], rank: int | None = None, each: bool = False, decades: int = 0
+    name: str,
+    target: float,
+    shape: tuple[int, ...],
+    rank: int | None = None,
+    each: bool = False,
+    decades: int = 0,
 ) -> Job:
     """Return a job against every driver that can do it."""
     solvers = {name: partial(driver, name) for name in ("gelsy", "gelsd")}

@@ -57,7 +57,7 @@ typedef struct {
     bool weigh_clusters;         /* kmeans only: trust a cluster less if other members split it */
 } veche_consensus_options;
 
-VECHE_API veche_consensus_options veche_consensus_defaults(void);
+VECHE_API veche_consensus_options veche_default_consensus_options(void);
 
 /* The caller sets the pointers. All but `labels` may be NULL. */
 typedef struct {

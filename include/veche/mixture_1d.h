@@ -42,7 +42,7 @@ typedef struct {
 } veche_mixture_1d_options;
 
 /* Gaussian components, by EM. */
-VECHE_API veche_mixture_1d_options veche_mixture_1d_defaults(void);
+VECHE_API veche_mixture_1d_options veche_default_mixture_1d_options(void);
 
 /* The caller sets the two pointers, with room for the components asked for. */
 typedef struct {

@@ -9,7 +9,8 @@ static bool align(veche_call *call, const int64_t *labels, const int64_t *refere
                   int64_t *aligned) {
     int64_t n_own, n_names;
     if (!veche_check_pointer(call, aligned, "aligned") ||
-        !veche_count_labels(call, labels, n, &n_own) || !veche_count_labels(call, reference, n, &n_names))
+        !veche_count_labels(call, labels, n, &n_own) ||
+        !veche_count_labels(call, reference, n, &n_names))
         return false;
     const int64_t n_cells = veche_product(n_own, n_names);
     veche_fits(call, 16 * (double)n_cells, "the labelings have too many clusters to match");

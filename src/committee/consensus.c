@@ -11,7 +11,7 @@ enum { TRIAL_ROWS = 1000 };
 
 static const double MAJORITY = 0.5 + 1e-9; /* an exact half may round up */
 
-veche_consensus_options veche_consensus_defaults(void) {
+veche_consensus_options veche_default_consensus_options(void) {
     return (veche_consensus_options){.max_iter = 300};
 }
 
@@ -215,6 +215,7 @@ veche_status veche_consensus(veche_context *context, const veche_committee *comm
                              const veche_consensus_options *options,
                              veche_consensus_result *result) {
     veche_call call = veche_begin(context);
-    find_consensus(&call, committee, options ? *options : veche_consensus_defaults(), result);
+    find_consensus(&call, committee, options ? *options : veche_default_consensus_options(),
+                   result);
     return veche_end(&call);
 }

@@ -32,7 +32,8 @@ static bool gather(const runner *r, const veche_steps *steps, int64_t step, cons
         const double *grid = lag ? steps->past : steps->now;
         for (int64_t part = 0; part < r->parts; part++) {
             const double value = r->inputs[i * r->parts + part] =
-                lag > step ? NAN : grid[((step - lag) * steps->n_variables + column) * r->parts + part];
+                lag > step ? NAN
+                           : grid[((step - lag) * steps->n_variables + column) * r->parts + part];
             is_known &= isfinite(value) != 0;
             found->lacks |= isnan(value) && (lag || !is_target[column]);
         }
@@ -139,7 +140,8 @@ static bool check_below(veche_call *call, const int64_t *values, int64_t count, 
     return veche_check_pointer(call, values, name);
 }
 
-static bool start_runner(veche_call *call, const veche_equation *e, int64_t n_variables, runner *r) {
+static bool start_runner(veche_call *call, const veche_equation *e, int64_t n_variables,
+                         runner *r) {
     const veche_polynomials *model = &e->polynomials;
     *r = (runner){e, .parts = veche_parts(model->is_complex)};
     if (!veche_check_polynomials(call, model) || !veche_list_factors(call, model, &r->monomials) ||

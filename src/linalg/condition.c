@@ -10,8 +10,8 @@ typedef struct {
 
 static void find_norm(void *argument, veche_chunk chunk) {
     norm_job *job = argument;
-    job->norms[chunk.index] = veche_condition_kernels_float64()->norm(job->upper, job->n,
-                                                                      chunk.index, chunk.scratch);
+    job->norms[chunk.index] =
+        veche_condition_kernels_float64()->norm(job->upper, job->n, chunk.index, chunk.scratch);
 }
 
 bool veche_find_condition(veche_call *call, veche_table upper, int64_t n,

@@ -28,7 +28,8 @@ typedef struct {
     int64_t begin, end;
 } veche_range;
 
-/* Moves one column's entries from the block's last rows, the last first, to some rows of the top. */
+/* Moves one column's entries from the block's last rows, the last first, to some rows of the top.
+ */
 static inline void veche_promote(const veche_stack *stack, veche_range rows, int64_t col) {
     double *entry = stack->block + col * VECHE_QR_STRIDE + stack->height;
     for (int64_t i = rows.begin; i < rows.end; i++) {

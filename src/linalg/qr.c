@@ -91,8 +91,8 @@ static bool are_empty(const veche_stack *stack, veche_range rows) {
     return true;
 }
 
-/* Where the triangle has no rows yet, the block's own take their place. It then shrinks, which saves
- * a square system a third of its work, but leaves no Q. */
+/* Where the triangle has no rows yet, the block's own take their place. It then shrinks, which
+ * saves a square system a third of its work, but leaves no Q. */
 static bool fold_block(veche_call *call, veche_stack stack, int64_t n_unknowns, bool keeps_q) {
     const veche_householder_kernels *kernels = veche_householder_kernels_float64();
     for (int64_t j = 0; j < n_unknowns && stack.height > 0; j += GROUP) {
@@ -233,7 +233,8 @@ veche_stack *veche_reduce_keeping_q(veche_call *call, const veche_equations *equ
     for (int64_t b = 0; stacks && b < n_blocks; b++) {
         veche_substage(call, stage, (double)b / (double)n_blocks, (double)b / (double)n_blocks);
         stacks[b] = load_stack(equations, b * block_rows, n, triangle, workspaces + b * cells);
-        if (!fold_block(call, stacks[b], triangle->n_unknowns, true) || (b > 0 && !veche_poll(call, 0)))
+        if (!fold_block(call, stacks[b], triangle->n_unknowns, true) ||
+            (b > 0 && !veche_poll(call, 0)))
             return NULL;
     }
     return stacks;

@@ -89,7 +89,8 @@ bool veche_factor_in_order(veche_call *call, veche_factors *f, double rcond) {
         if (squares <= rcond * rcond)
             continue;
         if (f->rank < j) {
-            scratch = scratch ? scratch : veche_alloc(call, full_width(f) + f->n_rows, sizeof *scratch);
+            scratch =
+                scratch ? scratch : veche_alloc(call, full_width(f) + f->n_rows, sizeof *scratch);
             if (!scratch || !eliminate(call, f, j, sqrt(squares), j + 1, full_width(f), scratch,
                                        (mirror){scratch + full_width(f), &factor}))
                 return false;
@@ -136,7 +137,8 @@ typedef struct {
     double factors[PANEL];
 } panel;
 
-/* Brings the likeliest pivots to the front. Returns the column after them. */
+/* Brings the likeliest pivots to the front, and returns the column after them. If few columns are
+ * left, none need wait. */
 static int64_t gather_pivots(const veche_factors *f, double *squares, double rcond) {
     if (f->n_unknowns - f->rank <= 2 * (int64_t)PANEL)
         return full_width(f);
@@ -186,21 +188,22 @@ bool veche_factor_with_pivots(veche_call *call, veche_factors *f, double rcond) 
         for (int64_t j = 0; j < f->n_unknowns; j++)
             squares[j] += row[j] * row[j];
     }
-    for (f->rank = 0; choose_pivot(f, f->rank, squares, rcond) >= 0;) {
+    f->rank = 0;
+    for (int64_t pivot; (pivot = choose_pivot(f, f->rank, squares, rcond)) >= 0;) {
         p.first_row = f->rank;
+        p.count = 0;
         p.reach = gather_pivots(f, squares, rcond);
-        for (p.count = 0; p.count < PANEL; p.count++, f->rank++) {
-            const bool is_gathered = p.count == 0 && p.reach < full_width(f);
-            const int64_t pivot = is_gathered ? f->rank : choose_pivot(f, f->rank, squares, rcond);
-            if (pivot < 0 || pivot >= p.reach)
-                break;
+        const bool some_wait = p.reach < full_width(f);
+        pivot = some_wait ? f->rank : pivot;
+        do {
             const int64_t place = PANEL - 1 - p.count;
             double *v = memset(veche_table_row(p.vectors, place), 0, (size_t)p.count * sizeof *v);
             if (!eliminate(call, f, pivot, sqrt(squares[pivot]), f->n_rows, p.reach, squares,
                            (mirror){v + p.count, p.factors + place}))
                 return false;
-        }
-        if (p.reach < full_width(f) && !catch_up(call, f, &p, squares))
+            pivot = choose_pivot(f, ++f->rank, squares, rcond);
+        } while (++p.count < PANEL && pivot >= 0 && pivot < p.reach);
+        if (some_wait && !catch_up(call, f, &p, squares))
             return false;
     }
     return true;

@@ -10,8 +10,8 @@
 typedef struct {
     veche_table terms, targets; /* side by side in one table */
     int64_t n_rows, n_unknowns, n_targets, rank;
-    double *lengths;       /* of the columns, in their present order */
-    int64_t *order;        /* the unknown that each column stands for */
+    double *lengths;           /* of the columns, in their present order */
+    int64_t *order;            /* the unknown that each column stands for */
     veche_condition condition; /* of the triangle that veche_factor_in_order left */
 } veche_factors;
 

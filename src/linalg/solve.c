@@ -104,8 +104,7 @@ static bool add_row_solution(veche_call *call, const veche_system *system, const
                   !shorten(call, f, links, m, w)))
         return false;
     divide_rows(w, f, m, w);
-    if (!veche_subtract_product(call,
-                                (veche_table_product){y, inverse, w, r, r, m, true}) ||
+    if (!veche_subtract_product(call, (veche_table_product){y, inverse, w, r, r, m, true}) ||
         !veche_divide(call, (veche_division){f->terms, y, r, m, .noise = 0}))
         return false;
     divide_rows(y, f, m, y);
@@ -127,8 +126,7 @@ static bool solve_plain_rows(veche_call *call, const veche_system *system, doubl
     if (!r.data || !veche_reduce(call, &columns, &r) || !veche_start_factors(call, &r, &f) ||
         !veche_factor_in_order(call, &f, rcond))
         return false;
-    if (!veche_is_plain(&f) || fabs(log2(f.lengths[0])) > 64 ||
-        f.condition.number * rcond > 1e-6 ||
+    if (!veche_is_plain(&f) || fabs(log2(f.lengths[0])) > 64 || f.condition.number * rcond > 1e-6 ||
         (f.rank < n && (n <= FEW_COLUMNS || !has_even_columns(call, system))))
         return true;
     solution->rank = f.rank;

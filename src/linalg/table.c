@@ -54,12 +54,14 @@ bool veche_divide(veche_call *call, veche_division job) {
 }
 
 static void subtract_chunk(void *argument, veche_chunk chunk) {
-    veche_table_kernels_float64()->subtract_product(argument, (veche_range){chunk.begin, chunk.end});
+    veche_table_kernels_float64()->subtract_product(argument,
+                                                    (veche_range){chunk.begin, chunk.end});
 }
 
 bool veche_subtract_product(veche_call *call, veche_table_product job) {
     const double row_ns = (double)(job.n_inner * veche_padded(job.n_cols)) * CELL_NS;
-    return veche_parallel(call, (veche_loop){job.n_rows, 8 * (int64_t)VECHE_BAND, row_ns, 0}, subtract_chunk, &job);
+    return veche_parallel(call, (veche_loop){job.n_rows, 8 * (int64_t)VECHE_BAND, row_ns, 0},
+                          subtract_chunk, &job);
 }
 
 static void reflect_chunk(void *argument, veche_chunk chunk) {

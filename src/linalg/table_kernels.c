@@ -113,7 +113,8 @@ static void substitute(veche_table upper, int64_t n, veche_table sides, veche_ra
         for (int64_t first = n - n % BAND - BAND; first >= 0; first -= BAND) {
             const int64_t solved = first + BAND;
             const veche_table_product later = {sides, veche_from_col(upper, solved),
-                                               veche_from_row(sides, solved), .n_inner = n - solved};
+                                               veche_from_row(sides, solved),
+                                               .n_inner = n - solved};
             subtract_band(later, first, tile.begin);
             solve_rows(upper, (veche_range){first, first + BAND}, sides, tile, noise);
         }
@@ -150,4 +151,5 @@ static void reflect(veche_table table, int64_t n_rows, const double *v, double f
         reflect_tile(table, n_rows, v, factor, col, 1, squares);
 }
 
-const veche_table_kernels VECHE_KERNEL_TABLE(table) = {normalize, subtract, subtract_product, substitute, reflect};
+const veche_table_kernels VECHE_KERNEL_TABLE(table) = {normalize, subtract, subtract_product,
+                                                       substitute, reflect};

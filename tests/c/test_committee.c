@@ -29,7 +29,7 @@ int main(void) {
     make_members(members);
     const veche_committee committee = {members, N_MEMBERS, N, NULL};
     veche_context context = veche_default_context();
-    veche_consensus_options options = veche_consensus_defaults();
+    veche_consensus_options options = veche_default_consensus_options();
     double agreement[N_MEMBERS];
     veche_consensus_result result = {labels,    support,   runner_up,
                                      stability, agreement, .linkage = linkage[0]};

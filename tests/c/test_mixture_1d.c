@@ -28,7 +28,7 @@ static void check_groups(const double *x, const veche_mixture_1d_options *option
 
 int main(void) {
     double *x = make_groups(N, 1, K);
-    veche_mixture_1d_options options = veche_mixture_1d_defaults();
+    veche_mixture_1d_options options = veche_default_mixture_1d_options();
     check_groups(x, &options);
     CHECK_NEAR(parameters[1], sqrt(1.0 / 12), 0.03);
 

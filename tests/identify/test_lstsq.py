@@ -285,7 +285,8 @@ def test_bad_input(A, b, options, message):
 
 
 @pytest.mark.parametrize(
-    ("n", "p", "rank"), [(300, 300, 300), (330, 290, 250), (150, 420, 149), (400, 200, 1), (99, 99, 49)]
+    ("n", "p", "rank"),
+    [(300, 300, 300), (330, 290, 250), (150, 420, 149), (400, 200, 1), (99, 99, 49)],
 )
 @pytest.mark.parametrize("decades", [0, 2])
 def test_many_columns_of_uneven_lengths(n, p, rank, decades):

@@ -81,7 +81,10 @@ def local_models(k: int) -> Iterator[Case]:
     def error(data: Any, predicted: np.ndarray) -> float:
         return np.std(predicted - data[1]) / np.std(data[1])
 
-    options: Any = {"skip": ["wide", *["tiny"] * (k > 1)], "agree": lambda ours, theirs: ours < theirs + 0.05}
+    options: Any = {
+        "skip": ["wide", *["tiny"] * (k > 1)],
+        "agree": lambda ours, theirs: ours < theirs + 0.05,
+    }
     yield Case(
         f"identify.fit k={k}",
         5000,

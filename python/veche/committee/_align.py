@@ -50,5 +50,7 @@ def align(labels: ArrayLike | Partition, reference: ArrayLike | Partition) -> np
 
 
 def _is_whole(name: Any) -> bool:
-    is_number: bool = isinstance(name, int | float | np.integer) and not isinstance(name, np.timedelta64)
+    is_number: bool = isinstance(name, int | float | np.integer) and not isinstance(
+        name, np.timedelta64
+    )
     return bool(is_number and name % 1 == 0 and -(2**63) <= name < 2**62)

@@ -150,7 +150,9 @@ def fit(
     Z = _matrix(X, "X") if column_names(X) != [] else np.empty((len(Y), 0))
     if len(Z) != len(Y):
         raise ValueError(f"X has {len(Z)} rows and y has {len(Y)}")
-    model = declare(LocalModel, X, y, Z.shape[1], Y.shape[1], degree, n_clusters, lags, ridge, outputs)
+    model = declare(
+        LocalModel, X, y, Z.shape[1], Y.shape[1], degree, n_clusters, lags, ridge, outputs
+    )
     refuse_infinities(Z, model._graph.names[: Z.shape[1]])
     refuse_infinities(Y, model._graph.names[Z.shape[1] :])
     if lags or Z.dtype != Y.dtype:

@@ -105,7 +105,9 @@ class NeighborhoodModel:
         def lagged(columns: Any, lags: Any, first: int) -> Numbers:
             reads = list(np.broadcast(columns, lags))
             blocks = [
-                np.column_stack([r[first - lag :, column][: len(r[first:])] for column, lag in reads])
+                np.column_stack(
+                    [r[first - lag :, column][: len(r[first:])] for column, lag in reads]
+                )
                 for r in records
             ]
             return blocks[0] if len(blocks) == 1 else np.vstack(blocks)
@@ -191,7 +193,9 @@ class NeighborhoodModel:
         if (rows := np.flatnonzero(flags == FLAGS.index("diverged"))).size:
             warn(f"the simulation diverged at row {rows[0]}; the rest is NaN", ConvergenceWarning)
         elif (rows := depth + np.flatnonzero(flags[depth:] == FLAGS.index("missing"))).size:
-            warn(f"the simulation lacks a value to read at row {rows[0]}; what depends on it is NaN")
+            warn(
+                f"the simulation lacks a value to read at row {rows[0]}; what depends on it is NaN"
+            )
         return self._run(grid, clusters, flags, data)
 
     def control(

@@ -13,7 +13,7 @@ enum { EM_STARTS = 3, EM_STEPS = 2000 };
 
 static const double EM_TOL = 1e-6;
 
-veche_mixture_1d_options veche_mixture_1d_defaults(void) {
+veche_mixture_1d_options veche_default_mixture_1d_options(void) {
     return (veche_mixture_1d_options){.density.kind = VECHE_DENSITY_GAUSSIAN};
 }
 
@@ -149,7 +149,7 @@ veche_status veche_mixture_1d(veche_context *context, const double *x, int64_t n
                               int64_t *labels, veche_mixture_1d_result *result) {
     veche_call call = veche_begin(context);
     const veche_matrix column = {x, n, 1, VECHE_FLOAT64};
-    const veche_mixture_1d_options chosen = options ? *options : veche_mixture_1d_defaults();
+    const veche_mixture_1d_options chosen = options ? *options : veche_default_mixture_1d_options();
     if (veche_check_matrix(&call, &column, "x", VECHE_ALLOW_GAPS, NULL) &&
         veche_check_n_clusters(&call, n_components, n) && check_options(&call, &chosen) &&
         veche_check_pointer(&call, labels, "labels") &&

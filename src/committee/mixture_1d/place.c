@@ -146,7 +146,9 @@ bool veche_place_values(veche_call *call, const double *x, int64_t n, const vech
             if (!isnan(x[i]))
                 label = normalize(scores + at++, count, k, posteriors, objective);
             if (label < 0 && !isnan(x[i]) && density->kind != VECHE_DENSITY_CUSTOM) {
-                label = density->kind == VECHE_DENSITY_UNIFORM ? veche_nearest_interval(mixture, x[i]) : heaviest_tail(mixture, x[i]);
+                label = density->kind == VECHE_DENSITY_UNIFORM
+                            ? veche_nearest_interval(mixture, x[i])
+                            : heaviest_tail(mixture, x[i]);
                 for (int64_t c = 0; c < k; c++)
                     posteriors[c] = c == label;
             } else if (label < 0) {

@@ -2,7 +2,7 @@
 #include "inputs.h"
 
 static veche_status consensus(scene s) {
-    veche_consensus_options options = veche_consensus_defaults();
+    veche_consensus_options options = veche_default_consensus_options();
     options.method = EACH(VECHE_CONSENSUS_BIPARTITE);
     options.n_clusters = COUNT(pick(2) * s.k);
     options.n_init = COUNT(2);
@@ -32,7 +32,7 @@ static int cauchy(void *data, const double *modes, int64_t k, const double *x, i
 }
 
 static veche_status mixture_1d(scene s) {
-    veche_mixture_1d_options options = veche_mixture_1d_defaults();
+    veche_mixture_1d_options options = veche_default_mixture_1d_options();
     const int64_t k = 1 + s.k % 4;
     options.density.kind = EACH(VECHE_DENSITY_CUSTOM);
     if (options.density.kind == VECHE_DENSITY_CUSTOM)
@@ -129,6 +129,26 @@ static veche_status polynomials(scene s) {
     garbled_numbers(model.coef, s.k * model.n_terms * 2 * parts);
     return veche_polynomials_predict(s.context, needed_model(model), matrix(s.n, cols),
                                      s.k > 1 ? labels_of(s) : NULL, OUT(s.n * parts * 2, double));
+}
+
+/* Outputs 0 and 1 of each step, from any variables at the last few. */
+static veche_status equations(scene s) {
+    const int64_t parts = 1 + pick(2), n_variables = s.d + 2, cols = parts * s.d;
+    const veche_polynomials model = new_model(s, parts);
+    memcpy(model.scale, numbers(s.k * s.d, 1, 2), (size_t)(s.k * s.d) * sizeof(double));
+    memcpy(model.coef, numbers(s.k * model.n_terms * 2 * parts, 0, 0.1),
+           (size_t)(s.k * model.n_terms * 2 * parts) * sizeof(double));
+    double *grid = numbers(s.n * n_variables * parts, 0, 1);
+    for (int64_t i = s.n / 2; i < s.n; i++)
+        grid[i * n_variables * parts] = NAN;
+    const veche_equation *equation =
+        NEW(veche_equation, model, NEEDED(integers(s.d, n_variables)), NEEDED(integers(s.d, 3)),
+            NEEDED(integers(2, 2)), NEEDED(numbers(cols, 0, 1)), NEEDED(numbers(s.d, 1, 2)),
+            NEEDED(points(s.k, cols)), NEEDED(points(2 * s.k, cols)));
+    return veche_run_equations(
+        s.context, NEEDED(equation), SIZE(1),
+        NEEDED(NEW(veche_steps, SIZE(s.n), SIZE(n_variables), NEEDED(grid), NEEDED(grid),
+                   OUT(s.n * n_variables, int64_t), INDICES(s.n, VECHE_FLAG_MISSING + 1))));
 }
 
 typedef struct {
@@ -259,17 +279,12 @@ static veche_status forest_votes(scene s) {
 }
 
 const scenario MODEL_SCENARIOS[] = {
-    SCENARIO(consensus, 60, 1200),
-    SCENARIO(vote_shares, 24, 3000),
-    SCENARIO(mixture_1d, 48, 5000),
-    SCENARIO(lstsq, 64, 1500),
-    SCENARIO(lstsq_stream, 24, 3000),
-    SCENARIO(polynomials, 32, 2000),
+    SCENARIO(consensus, 60, 1200),       SCENARIO(vote_shares, 24, 3000),
+    SCENARIO(mixture_1d, 48, 5000),      SCENARIO(lstsq, 64, 1500),
+    SCENARIO(lstsq_stream, 24, 3000),    SCENARIO(polynomials, 32, 2000),
     SHAPED(consensus, 5, 4400, 1, 3),    /* a search on a sample */
     SHAPED(lstsq_stream, 3, 6000, 3, 1), /* strips of rows */
-    SCENARIO(blocks, 48, 1500),
-    SCENARIO(etalons, 32, 3000),
-    SCENARIO(splitting, 32, 1000),
-    SCENARIO(forest_votes, 64, 2000),
-    {0},
+    SCENARIO(equations, 16, 2000),       SCENARIO(blocks, 48, 1500),
+    SCENARIO(etalons, 32, 3000),         SCENARIO(splitting, 32, 1000),
+    SCENARIO(forest_votes, 64, 2000),    {0},
 };
