@@ -166,8 +166,8 @@ class System:
         return float(np.abs(np.linalg.eigvals(companion)).max())
 
     def _offsets(self, grid: Numbers) -> Floats:
-        """Return the distances from the means, with a row per variable, along which NumPy is fast."""
-        return np.abs(np.subtract(grid.T, self.mean[:, None], order="C"))  # type: ignore[no-any-return]
+        """Return the distances from the means, a row per variable: NumPy is fast along rows."""
+        return np.abs(np.subtract(grid.T, self.mean[:, None], order="C"))
 
     def _fill(self, past: Numbers, now: Numbers, rows: Integers, n_threads: int | None) -> int:
         """Compute the states and outputs that `now` lacks. Return how many cycles failed."""
