@@ -104,8 +104,11 @@ def test_a_named_column_comes_back_as_given(names):
 
 def test_dates_in_nanoseconds_stay_dates():
     dates = np.array(["2020", "2021", "2022"], "datetime64[ns]")
-    assert str(rules(X, dates[Y]).rules[0]).startswith("2020-01-01")
-    assert type(splitting_etalons(X, dates[Y], reject=True).predict(X)[0]) is np.datetime64
+    assert str(rules(X, dates[Y]).rules[0]).startswith("2020-01-01 00:00:00 if")
+    for labels in dates[Y], dates[Y] + np.timedelta64(1, "ns"):
+        answers = splitting_etalons(X, labels, reject=True).predict(X)
+        assert [*map(pd.Timestamp, answers)] == [*map(pd.Timestamp, labels)]
+        assert not isinstance(answers[0], int)
 
 
 @every

@@ -139,10 +139,11 @@ def column_classes(table: Table, name: Any) -> tuple[Integers, Labels]:
 
 
 def as_objects(classes: Labels) -> Labels:
-    """Return the labels as Python's values, unless those would be counts of nanoseconds."""
-    objects = classes.astype(object)
-    is_lost = classes.dtype.kind in "mM" and isinstance(objects[0], int)
-    return np.fromiter(classes, object) if is_lost else objects
+    """Return the labels as Python's values. NumPy would turn nanoseconds into integers."""
+    if classes.dtype.kind not in "mM" or not isinstance(classes.item(0), int):
+        return classes.astype(object)
+    coarse = classes.astype(f"{classes.dtype.kind}8[us]")
+    return coarse.astype(object) if (coarse == classes).all() else np.fromiter(classes, object)
 
 
 def check_class_count(name: str, k: int, n: int, allowed: int, most: float = np.inf) -> None:
