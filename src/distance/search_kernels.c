@@ -35,7 +35,7 @@ static void lay_out(const veche_search *search, veche_batch *batch, workspace *w
     real *next = (real *)work->queries + search->batch * search->targets.matrix->cols;
     work->spare = (members){next, (lane_int *)(next + room)};
     next += 2 * room;
-    for (int64_t q = 0; room > 0 && q < batch->count; q++, next += 2 * room)
+    for (int64_t q = 0; room > 0 && q < most_queries(search); q++, next += 2 * room)
         work->pools[q] = (pool){{next, (lane_int *)(next + room)}, 0, NAN};
     batch->distances = (double *)next;
     batch->rows = (int32_t *)(batch->distances + batch->count * search->k);
