@@ -4,6 +4,7 @@ A method that no library has shows its time and growth, or meets a peer's first 
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -119,6 +120,11 @@ def placing(name: str, method: str, call: Callable[..., Any], peer: Callable[...
     )
 
 
+def distance_to_centers(given: tuple[Any, Any], labels: np.ndarray) -> float:
+    """Return the rows' distance from their centers, which no rule for ties can change."""
+    return float(np.linalg.norm(np.asarray(given[1]) - given[0].centers[labels]))
+
+
 def fuzzy_memberships(fitted: Any, X: Any) -> np.ndarray:
     """Return the memberships of fuzzy c-means."""
     squares = cdist(X, fitted.centers, "sqeuclidean") + 1e-100
@@ -138,7 +144,8 @@ def predictions() -> Iterator[Case]:
     """Yield the cases that place rows."""
     predict = cluster.Partition.predict
     for method in ("kmeans", "kmedoids", "fuzzy_cmeans", "dynamic"):
-        yield placing("predict", method, predict, lambda p, X: cdist(X, p.centers).argmin(axis=1))
+        case = placing("predict", method, predict, lambda p, X: cdist(X, p.centers).argmin(axis=1))
+        yield replace(case, digest=distance_to_centers)
     yield placing("predict", "krab", predict, lambda p, X: p.labels[KDTree(X).query(X)[1]])
     yield placing("predict", "gaussian_mixture", predict, lambda *a: log_joint(*a).argmax(axis=0))
     yield placing(
