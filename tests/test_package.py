@@ -22,7 +22,7 @@ def python(code, **environment):
 @pytest.mark.any_cpu
 def test_method_modules_load_numpy_alone():
     loaded = python(f"import sys; from veche import {METHOD_MODULES}; print(*sys.modules)").split()
-    assert not {"scipy", "sklearn", "pandas", "matplotlib", "tqdm"} & set(loaded)
+    assert not {"scipy", "sklearn", "pandas", "matplotlib", "tqdm", "concurrent"} & set(loaded)
 
 
 def test_every_public_name_resolves():

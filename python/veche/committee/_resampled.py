@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from veche._executor import check_executor, spread
 from veche._inputs import allocate, as_count, as_matrix, as_number, as_seed
 from veche._progress import as_callback
 from veche._typing import Integers, Progress, RandomState, Reals
@@ -110,6 +109,8 @@ def resampled_members(
     >>> consensus(members.at(2)).labels
     array([0, 0, 0, 1, 1, 1])
     """
+    from veche._executor import check_executor, spread  # here, as it slows the import by a sixth
+
     check_executor(executor)
     rows = as_matrix(X)
     if rows.size == 0:
