@@ -2,20 +2,30 @@
 #include "linalg/condition.h"
 #include "linalg/vectors.h"
 
-enum { MOST_STEPS = 24, STEPS_PER_CHECK = 4 };
+enum { MOST_STEPS = 24, STEPS_PER_CHECK = 4, SHORT_ROW = 16 };
 
 static const double SETTLED = 1.005; /* the growth of the squared norm between two checks */
+
+/* A batch of small problems has only short rows, for which setting up vectors costs too much. */
+INLINE double dot(const double *a, const double *b, int64_t length) {
+    if (length >= SHORT_ROW)
+        return veche_dot(a, b, length);
+    double sum = 0;
+    for (int64_t i = length - 1; i >= 0; i--)
+        sum += a[i] * b[i];
+    return sum;
+}
 
 static double solve_normal(veche_table upper, int64_t n, double *x) {
     double energy = 0;
     for (int64_t i = 0; i < n; i++) {
-        const double *row = veche_table_row(upper, i), value = x[i] /= row[i];
+        const double *row = veche_table_row(upper, i), value = x[i] *= 1 / row[i];
         veche_add_multiple(x + i + 1, -value, row + i + 1, n - i - 1);
         energy += value * value;
     }
     for (int64_t i = n - 1; i >= 0; i--) {
         const double *row = veche_table_row(upper, i);
-        x[i] = (x[i] - veche_dot(row + i + 1, x + i + 1, n - i - 1)) / row[i];
+        x[i] = (x[i] - dot(row + i + 1, x + i + 1, n - i - 1)) * (1 / row[i]);
     }
     return energy;
 }
@@ -25,7 +35,7 @@ static double multiply_normal(veche_table upper, int64_t n, const double *x, dou
     double energy = 0;
     memset(y, 0, (size_t)n * sizeof *y);
     for (int64_t i = 0; i < n; i++) {
-        const double *row = veche_table_row(upper, i) + i, value = veche_dot(row, x + i, n - i);
+        const double *row = veche_table_row(upper, i) + i, value = dot(row, x + i, n - i);
         veche_add_multiple(y + i, value, row, n - i);
         energy += value * value;
     }
@@ -68,7 +78,7 @@ static double norm(veche_table upper, int64_t n, bool inverted, double *scratch)
         now[j] = 0;
     }
     double diagonal[MOST_STEPS], beside[MOST_STEPS];
-    double length = sqrt(veche_dot(next, next, n)), checked = 0;
+    double length = sqrt(dot(next, next, n)), checked = 0;
     int steps = 0;
     do {
         for (int64_t j = 0; j < n; j++) {
@@ -81,7 +91,7 @@ static double norm(veche_table upper, int64_t n, bool inverted, double *scratch)
             next[j] -= energy * now[j] + length * before[j];
         beside[steps] = steps ? length : 0;
         diagonal[steps++] = energy;
-        length = sqrt(veche_dot(next, next, n));
+        length = sqrt(dot(next, next, n));
         if (n > MOST_STEPS && steps % STEPS_PER_CHECK == 0) {
             const double estimate = greatest_eigenvalue(diagonal, beside, steps);
             if (estimate < SETTLED * checked)
