@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from veche._files import settle_drafts
 from veche._text import printable
 
+_STOPS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # no system has all four
+
 
 def tell(kind: str, message: object) -> None:
     """Print one line, such as a note, a warning or an error. The work goes on if none can read."""
@@ -20,8 +22,8 @@ def tell(kind: str, message: object) -> None:
 @contextmanager
 def owning_the_process() -> Iterator[None]:
     """Prepare a process that will exit right after the block."""
-    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+    for number in signal.Signals:
+        if number.name in _STOPS and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)
     for name in "stdin", "stdout", "stderr":
         if getattr(sys, name) is None:  # closed by the shell

@@ -18,7 +18,7 @@ import pandas as pd
 
 from veche.table._cells import spell
 from veche.table._limits import MAX_BYTES, check_bytes, check_shape
-from veche.table._records import END, UNIT, Records
+from veche.table._records import END, UNIT, Records, Rows
 from veche.table._table import listed
 
 WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -105,7 +105,7 @@ def read_sheet(data: bytes, sheet: str | int | None, skip: int, notes: list[str]
     if len(names) > 1:
         notes.append(f"Sheet {name!r} was read, out of {listed(names)}.")
     start = max(skip + 1 - first, 0)
-    rows = [UNIT.join([_sheet_cell(cell) for cell in row]) for row in cells[start:]]
+    rows = Rows.of(UNIT.join(map(_sheet_cell, row)) for row in cells[start:])
     return Records(rows, np.arange(len(rows)) + first + start)
 
 

@@ -6,7 +6,8 @@ data row has values, and a title or footnote has neither. Every line left out is
 
 import re
 from collections import Counter
-from itertools import compress, repeat
+from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,11 @@ import numpy as np
 from veche._typing import Integers
 from veche.table._cells import GAP, any_number, count, fold, is_date, is_number, quote
 from veche.table._limits import MAX_PADDING, check_shape
-from veche.table._records import UNIT, Records, cells_of
+from veche.table._records import UNIT, Records, Rows, cells_of
 from veche.table._values import spread
 
 _HEAD = 100  # lines searched for the header
+_PREAMBLE = 3  # lines of data that may stand above it
 _TAIL = 200  # lines searched for the start of a footer
 _REMARK = re.compile(r"#|\*|©|```|(sources?|notes?)\b.*:|\(\d+ rows?\b", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|итого|всего|合计|合計):?")
@@ -27,7 +29,7 @@ _RULE = re.compile(r"[-=:][-=+:| ]*")
 class Layout(NamedTuple):
     """Data rows of equal width, their lines, and a name for each column if there is a header."""
 
-    rows: list[str]
+    rows: Rows
     lines: Integers
     names: list[str] | None
 
@@ -42,8 +44,9 @@ class _Line(NamedTuple):
 class _Shape:
     """What the rows of a table usually look like."""
 
-    def __init__(self, rows: list[str]) -> None:
-        widest = max(row.count(UNIT) + 1 for row in [*spread(rows, 100), max(rows, key=len)])
+    def __init__(self, rows: Rows) -> None:
+        longest = rows[int(rows.sizes().argmax())]
+        widest = max(row.count(UNIT) + 1 for row in [*spread(rows, 100), longest])
         check_shape(1, widest)
         # Titles crowd the top of a short file, so the lower part speaks for the table.
         lower = rows[min(len(rows) // 3 + 1, len(rows) - 1, _HEAD) :]
@@ -118,7 +121,7 @@ def find_table(
     rows, lines, separator = records
     shape = _Shape(rows)
     n_head = max(5, min(_HEAD, 10**5 // shape.width))
-    head = [shape.line(row, at_top=True) for row in rows[:n_head]]
+    head = rows[:n_head]
     first = 0 if top else _count_titles(shape, head, records, header)
     start = first + bool(header)
     if header is None:
@@ -151,28 +154,30 @@ def find_table(
 def without_empty(records: Records, notes: list[str]) -> Records:
     """Leave out and count the lines that hold nothing."""
     rows, lines, separator = records
-    is_filled = [bool(row) and not row.isspace() for row in rows]  # UNIT counts as a space
-    if not any(is_filled):
+    is_filled = rows.are_filled()
+    if not is_filled.any():
         raise ValueError("there are no data rows")
-    if all(is_filled):
+    if is_filled.all():
         return records
-    notes.append(f"Skipped {count(is_filled.count(False), 'empty line')}.")
-    return Records(list(compress(rows, is_filled)), lines[is_filled], separator)
+    notes.append(f"Skipped {count(int(np.sum(~is_filled)), 'empty line')}.")
+    return Records(Rows.of(compress(rows, is_filled.tolist())), lines[is_filled], separator)
 
 
-def square(records: Records, width: int, notes: list[str]) -> list[str]:
+def square(records: Records, width: int, notes: list[str]) -> Rows:
     """Give every row `width` cells, refusing to lose any that is filled."""
     rows, lines, separator = records
     check_shape(len(rows), width)
-    lacking = width - 1 - np.fromiter(map(str.count, rows, repeat(UNIT)), np.int64, len(rows))
+    lacking = width - rows.widths()
+    if not lacking.any():
+        return rows
     if lacking.sum() > MAX_PADDING:
         raise ValueError(
             f"from line {lines[(lacking > 0).argmax()]}, short rows lack more than the limit of "
             f"{MAX_PADDING:,} cells; is the header {width:,} cells wide on purpose?"
         )
-    short = []
+    mended, short = list(rows), []
     for i in np.flatnonzero(lacking).tolist():
-        cells = rows[i].split(UNIT)
+        cells = mended[i].split(UNIT)
         is_long = any(map(str.strip, cells[width:]))
         if is_long and separator == "\t" and sum(map(bool, cells)) == width:
             cells = list(filter(None, cells))  # tabs doubled to line the columns up
@@ -184,10 +189,10 @@ def square(records: Records, width: int, notes: list[str]) -> list[str]:
             )
         elif len(cells) < width:
             short.append(lines[i])
-        rows[i] = UNIT.join(cells[:width] + [""] * (width - len(cells)))
+        mended[i] = UNIT.join(cells[:width] + [""] * (width - len(cells)))
     if short:
         notes.append(f"Gaps complete {count(len(short), 'short row')}, from line {short[0]}.")
-    return rows
+    return Rows.of(mended)
 
 
 def _is_value(cell: str) -> bool:
@@ -205,35 +210,37 @@ def _names(shape: _Shape, row: str, notes: list[str]) -> list[str]:
     return names
 
 
-def _count_titles(shape: _Shape, head: list[_Line], records: Records, header: bool | None) -> int:
+def _count_titles(shape: _Shape, head: Rows, records: Records, header: bool | None) -> int:
     """Count the lines above the header, or above the first row if there is no header."""
     n_rows = len(records.rows)
-    breaks = [records.is_set_off(i) for i in range(len(head))]
+    read = partial(shape.line, at_top=True)
     best, best_size, n_data = None, 0, 0
-    for i, line in enumerate(head[: n_rows - 1] if header is not False else []):
+    for i, line in enumerate(map(read, head[: n_rows - 1] if header is not False else [])):
+        if n_data > _PREAMBLE:
+            break
         size = len(set(line.filled)) if len(line.filled) <= shape.width else 1
         size -= line.filled[0].startswith("#") and size > 1  # a comment yields to a plain header
         if shape.is_heading(line):
             # An empty line ends a preamble, even one that holds a small table of its own.
-            starts_anew = (
-                breaks[i] and n_data <= min(3, (n_rows - i) / 20) and not shape.is_sparse(line)
-            )
+            starts_anew = records.is_set_off(i) and n_data <= (n_rows - i) / 20 and not shape.is_sparse(line)
             is_fuller = n_data == 0 and size > best_size
-            if is_fuller or (starts_anew and (best is None or line.cells != head[best].cells)):
+            if is_fuller or (starts_anew and (best is None or line.cells != read(head[best]).cells)):
                 best, best_size, n_data = i, size, 0
         elif line.n_values and (best is not None or not shape.is_sparse(line)):
             n_data += not shape.is_sparse(line) or best_size > shape.n_filled / 2
     if best is not None:
         return best
-    for i, line in enumerate(head):
-        is_cut_off = len(line.cells) < shape.width or any(breaks[i + 1 : i + 6])
+    for i, line in enumerate(map(read, head)):
+        below = range(i + 1, min(i + 6, len(head)))
+        is_cut_off = len(line.cells) < shape.width or any(map(records.is_set_off, below))
         is_title = shape.is_sparse(line) and not _is_value(line.filled[0])
         if not (is_title and (is_cut_off or (not shape.valued and shape.n_filled > 2))):
             return i
     return 0
 
 
-def _is_header(shape: _Shape, line: _Line, below: list[str], number: int) -> bool:
+def _is_header(shape: _Shape, row: str, below: Rows, number: int) -> bool:
+    line = shape.line(row, at_top=True)
     if not below:
         return not line.n_values
     if shape.is_heading(line):
@@ -251,7 +258,8 @@ def _is_header(shape: _Shape, line: _Line, below: list[str], number: int) -> boo
     return 2 * len([j for j in again if line.cells[j]]) <= len(line.filled) - (shape.width == 1)
 
 
-def _is_units(shape: _Shape, line: _Line) -> bool:
+def _is_units(shape: _Shape, row: str) -> bool:
+    line = shape.line(row, at_top=True)
     if all(map(_RULE.fullmatch, line.filled)):  # "no unit" or an underline, unless it marks gaps
         return not any(line.filled[0] in cells for cells in shape.sample if cells != line.cells)
     words = {line.cells[j] for j in shape.valued if j < len(line.cells)}
@@ -280,7 +288,7 @@ def _find_footer(shape: _Shape, records: Records, start: int) -> int:
     return stop
 
 
-def _is_total(shape: _Shape, rows: list[str], notes: list[str]) -> bool:
+def _is_total(shape: _Shape, rows: Rows, notes: list[str]) -> bool:
     """Tell whether the last row is labeled as a total and is the sum of a column."""
     last = shape.line(rows[-1])
     if not any(_TOTAL.fullmatch(fold(cell)) for cell in last.filled[:2]):

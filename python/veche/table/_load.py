@@ -13,7 +13,7 @@ from veche._warnings import warn
 from veche.table import _files, _text
 from veche.table._cells import spell
 from veche.table._layout import Layout, find_table, square, without_empty
-from veche.table._records import Records
+from veche.table._records import Records, Rows
 from veche.table._table import Table
 from veche.table._typed import NO_CODES, from_data, from_layout
 from veche.table._values import Style
@@ -167,7 +167,7 @@ def load(
     return table
 
 
-def _from_arff(text_lines: list[str], style: Style, notes: list[str]) -> Table:
+def _from_arff(text_lines: Rows, style: Style, notes: list[str]) -> Table:
     records, names, nominal = _text.arff(text_lines, notes)
     records = without_empty(records, [])
     layout = Layout(square(records, len(names), notes), records.lines, names)

@@ -11,14 +11,14 @@ import pandas as pd
 
 from veche._typing import Integers
 from veche.table._cells import fold, spell
-from veche.table._records import parse
+from veche.table._records import Rows, parse
 from veche.table._values import Array, Doubt, Style, spelled
 
 
 class Original(NamedTuple):
     """The rows of a text file or a sheet, and each column's position in them."""
 
-    rows: list[str]
+    rows: Rows
     width: int
     positions: list[int]
 

@@ -4,19 +4,20 @@ import csv
 import logging
 import re
 from collections import Counter
-from itertools import islice, pairwise
+from contextlib import suppress
+from itertools import islice, pairwise, repeat
 from typing import Any
 
 import numpy as np
 
 from veche.table._cells import count, is_number
-from veche.table._limits import MAX_CELL, check_shape
-from veche.table._records import END, UNIT, Records
+from veche.table._limits import MAX_CELL, MAX_ROWS, check_shape
+from veche.table._records import END, UNIT, Records, Rows
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _LINE_ENDS = ("\r\r\n", "\n"), ("\r\n", "\n"), ("\r", "\n")
 _QUOTING = re.compile(r""""[^"]*"|["'~\\]""")
-_DEFUSED = re.compile(rf"(?<![^{UNIT}])'(?=\s*[-=+@])")
+_DEFUSED = re.compile(rf"'(?<![^{UNIT}{END}]')(?=[^\S{END}]*[-=+@])")
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(.*)""", re.IGNORECASE)
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # a note says what it would log
@@ -42,7 +43,7 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
         raise ValueError(f"line {line} is not {encoding} text; pass another encoding=") from None
 
 
-def split_lines(text: str) -> list[str]:
+def split_lines(text: str) -> Rows:
     """Split text at any kind of line end."""
     head = text[:4096]
     if len(re.findall(r"[\x01-\x08\x0e-\x19]", head)) > len(head) / 50:
@@ -53,30 +54,31 @@ def split_lines(text: str) -> list[str]:
     for old, new in ("\0", ""), (UNIT, " "), (END, " "), *_LINE_ENDS:
         if old[0] in text:
             text = text.replace(old, new)
-    check_shape(text.count("\n") - 1, 1)
-    lines = text.split("\n")
-    return lines if lines[-1] or not text else lines[:-1]
+    if len(text) > MAX_ROWS:
+        check_shape(text.count("\n") - 1, 1)
+    return Rows((text.replace("\n", END) + END * (not text.endswith("\n"))).encode())
 
 
-def delimited(lines: list[str], separator: str | None, skip: int, notes: list[str]) -> Records:
-    """Split lines into cells, after the first `skip`. The list is used up."""
+def delimited(lines: Rows, separator: str | None, skip: int, notes: list[str]) -> Records:
+    """Split lines into cells, after the first `skip`."""
     if hint := re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0], re.IGNORECASE):
         separator, skip = separator or hint[1], max(skip, 1)
-    del lines[:skip]
+    lines = lines[skip:]
     head = list(islice(filter(str.strip, lines), 60))
     separator = (_sniff(head) if separator is None else separator) or UNIT
     if separator not in (",", UNIT):
         notes.append(f"Cells are separated by {_SEPARATORS.get(separator, repr(separator))}.")
     if separator == ";" and head and head[0].endswith(","):
-        lines[:] = [line.rstrip(",") for line in lines]
+        lines = Rows.of(line.rstrip(",") for line in lines)
         notes.append("Stray commas at the ends of lines were ignored.")
     if separator == " ":
-        first = next((i for i, line in enumerate(lines) if not line.startswith("#")), 0)
-        if first and any(map(is_number, lines[first].split())):  # NumPy's header is a comment
-            lines[first - 1] = lines[first - 1].replace("#", " ", 1)
-        if (aligned := _cut_aligned(lines)) is not None:
-            return Records(aligned, np.arange(len(lines)) + skip + 1, separator)
-        lines[:] = [line.replace("\t", " ").strip() for line in lines]
+        texts = list(lines)
+        first = next((i for i, line in enumerate(texts) if not line.startswith("#")), 0)
+        if first and any(map(is_number, texts[first].split())):  # NumPy's header is a comment
+            texts[first - 1] = texts[first - 1].replace("#", " ", 1)
+        if (aligned := _cut_aligned(texts)) is not None:
+            return Records(aligned, np.arange(len(texts)) + skip + 1, separator)
+        lines = Rows.of(line.replace("\t", " ").strip() for line in texts)
     padded = separator == " " or any(
         f'{separator} "' in line and not re.search(rf"{re.escape(separator)}\S", line)
         for line in head
@@ -84,20 +86,21 @@ def delimited(lines: list[str], separator: str | None, skip: int, notes: list[st
     records = _split(
         lines, skip, notes, delimiter=separator, quotechar='"', skipinitialspace=padded
     )
+    if not records.rows.hold("'"):
+        return records
     # The apostrophe that keeps a spreadsheet from running a cell is no part of the cell.
-    records.rows[:] = [_DEFUSED.sub("", row) if "'" in row else row for row in records.rows]
-    return records
+    return records._replace(rows=Rows(_DEFUSED.sub("", records.rows.encoded().decode()).encode()))
 
 
-def is_arff(lines: list[str]) -> bool:
+def is_arff(lines: Rows) -> bool:
     """Tell whether the first line that is not a comment names a relation."""
     first = next((line for line in map(str.strip, lines) if line and line[0] != "%"), "")
     return first.lower().startswith("@relation")
 
 
-def arff(lines: list[str], notes: list[str]) -> tuple[Records, list[str], set[int]]:
+def arff(text: Rows, notes: list[str]) -> tuple[Records, list[str], set[int]]:
     """Read ARFF into its data records, its names and the positions of its nominal attributes."""
-    lines = ["" if line.startswith("%") else line for line in map(str.strip, lines)]
+    lines = ["" if line.startswith("%") else line for line in map(str.strip, text)]
     start = next((i + 1 for i, line in enumerate(lines) if line.lower().startswith("@data")), 0)
     attributes = [match for line in lines[:start] if (match := _ATTRIBUTE.match(line))]
     if not attributes:
@@ -109,7 +112,7 @@ def arff(lines: list[str], notes: list[str]) -> tuple[Records, list[str], set[in
     options = {"delimiter": ",", "quotechar": quote, "escapechar": "\\", "skipinitialspace": True}
     names = [match[1] or match[2] or match[3] or "" for match in attributes]
     nominal = {i for i, match in enumerate(attributes) if match[4].startswith("{")}
-    return _split(data, start, notes, **options), names, nominal
+    return _split(Rows.of(data), start, notes, **options), names, nominal
 
 
 def _sniff(head: list[str]) -> str:
@@ -134,35 +137,35 @@ def _sniff(head: list[str]) -> str:
     return dialect.delimiter or ""
 
 
-def _split(lines: list[str], skip: int, notes: list[str], **dialect: Any) -> Records:
+def _split(lines: Rows, skip: int, notes: list[str], **dialect: Any) -> Records:
     separator, quote = dialect["delimiter"], dialect["quotechar"]
-    is_simple = not dialect["skipinitialspace"] and max(map(len, lines), default=0) <= MAX_CELL
-    if is_simple and not any(quote in line for line in lines):
-        for i, line in enumerate(lines):  # in place, so that the file is not held twice
-            lines[i] = line.replace(separator, UNIT)
-        return Records(lines, np.arange(len(lines)) + skip + 1, separator)
+    is_simple = not dialect["skipinitialspace"] and lines.sizes().max(initial=0) <= MAX_CELL
+    if is_simple and separator.isascii() and not lines.hold(quote):
+        return Records(lines.cut_at(separator), np.arange(len(lines)) + skip + 1, separator)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))  # a reader has no limit of its own
-    rows, starts = [], [0]
-    reader = csv.reader((f"{line}\n" for line in lines), **dialect)
-    try:
-        for cells in reader:
-            start, stop = starts[-1], reader.line_num
-            if stop - start > 1:  # a quote left open must not swallow the rows below it
-                next(csv.reader(lines[start:stop], strict=True, **dialect))
-            rows.append(UNIT.join(cells))
-            lines[start] = ""
-            starts.append(stop)
-    except csv.Error:
+    rows: list[str] = []
+    with suppress(csv.Error):  # the rows then end before the lines do
+        rows.extend(map(UNIT.join, csv.reader((f"{line}\n" for line in lines), **dialect)))
+    spans = 1 + np.fromiter(map(str.count, rows, repeat("\n")), np.int64, len(rows))
+    starts = np.append(0, spans.cumsum()).clip(max=len(lines))
+    broken, n_read = np.flatnonzero(np.diff(starts) > 1), starts[-1]
+    for i in broken:  # a quote left open must not swallow the rows below it
+        try:
+            next(csv.reader(lines[starts[i] : starts[i + 1]], strict=True, **dialect))
+        except csv.Error:
+            n_read = starts[i]
+            break
+    if n_read < len(lines):
         raise ValueError(
-            f"line {starts[-1] + skip + 1} has a quote that is not closed, or a cell of more than "
+            f"line {n_read + skip + 1} has a quote that is not closed, or a cell of more than "
             f"{MAX_CELL:,} characters; correct it"
-        ) from None
-    if n_broken := np.count_nonzero(np.diff(starts) > 1):
-        notes.append(f"Quoted text runs over several lines in {count(int(n_broken), 'row')}.")
-    return Records(rows, np.array(starts[:-1], dtype=np.int64) + skip + 1, separator)
+        )
+    if len(broken):
+        notes.append(f"Quoted text runs over several lines in {count(len(broken), 'row')}.")
+    return Records(Rows.of(rows), starts[:-1] + skip + 1, separator)
 
 
-def _cut_aligned(lines: list[str]) -> list[str] | None:
+def _cut_aligned(lines: list[str]) -> Rows | None:
     """Cut at the positions that are blank in every line, if cells are empty or hold spaces."""
     filled = [line for line in lines if line.strip()]
     sizes = Counter(len(line.split()) for line in filled)
@@ -175,4 +178,4 @@ def _cut_aligned(lines: list[str]) -> list[str] | None:
     edges = [*np.flatnonzero(ink[1:] & ~ink[:-1]).tolist(), length]
     if len(edges) - 1 < max(2, sizes.most_common(1)[0][0] - 1):
         return None
-    return [UNIT.join(line[a:b].strip() for a, b in pairwise(edges)) for line in lines]
+    return Rows.of(UNIT.join(line[a:b].strip() for a, b in pairwise(edges)) for line in lines)

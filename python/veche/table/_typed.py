@@ -16,7 +16,7 @@ from veche.table._cells import GAP, any_number, are_codes, count, number, quote,
 from veche.table._gap_codes import find_codes, find_suspect
 from veche.table._layout import Layout
 from veche.table._limits import check_shape
-from veche.table._records import UNIT, cells_of, parse
+from veche.table._records import UNIT, Rows, cells_of, parse
 from veche.table._table import Original, Table, as_name, listed, unused
 from veche.table._values import Array, Style, markers_among, spelled, spread
 
@@ -145,8 +145,10 @@ def _table(given: list[str], original: Original | pd.DataFrame, style: Style) ->
     return table
 
 
-def _vote(sample: Iterable[Sequence[str]], separator: str | None) -> str | None:
+def _vote(sample: Sequence[Sequence[str]], separator: str | None) -> str | None:
     """Find the decimal mark from the cells that can be read with only one."""
+    if separator != ";" and not any("," in "".join(cells) for cells in sample):
+        return "."
     votes: Counter[str] = Counter()
     has_commas = False
     for cells in sample:
@@ -168,7 +170,7 @@ def _is_plain(cells: Sequence[str], decimal: str | None, markers: set[str]) -> b
 
 
 def _parse_columns(
-    rows: list[str], width: int, plain: list[int], decimal: str | None, markers: set[str]
+    rows: Rows, width: int, plain: list[int], decimal: str | None, markers: set[str]
 ) -> dict[int, Array]:
     """Parse the plain columns as numbers, and as text all those that are not numbers throughout."""
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):

@@ -81,10 +81,13 @@ def read_words(cells: Array, style: Style) -> Reading:
     """Read a column as text, without the spaces around it."""
     rows, words = _distinct(cells)
     markers = markers_among(words, GAP_AMONG_WORDS, style)
-    others = [word for word in words if word not in markers]
-    if len(others) > 2 and all(re.fullmatch("[A-Z]{2}", word) for word in others):
-        markers -= {"NA"} - set(style.gaps)  # North America, or Namibia
-    values = np.array([None if word in markers else word for word in words], dtype=object)
+    if "NA" in markers and "NA" not in style.gaps:
+        others = [word for word in words if word not in markers]
+        if len(others) > 2 and all(re.fullmatch("[A-Z]{2}", word) for word in others):
+            markers.remove("NA")  # North America, or Namibia
+    values = np.array(words, dtype=object)
+    if markers:
+        values[[word in markers for word in words]] = None
     return Reading(values[rows], tuple(sorted(markers - {""})))
 
 
@@ -184,7 +187,7 @@ def _are_labels(values: Array, strays: Array) -> bool:
 
 def _distinct(cells: Array) -> tuple[Array, list[str]]:
     rows, words = pd.factorize(cells)
-    return rows, [word.strip() for word in words]
+    return rows, list(map(str.strip, words))
 
 
 def markers_among(words: Iterable[str], pattern: re.Pattern[str], style: Style) -> set[str]:

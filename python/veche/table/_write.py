@@ -68,7 +68,7 @@ def _own_cells(table: Table, block: slice, formulas: set[str]) -> list[Sequence[
         columns = [spelled(column).tolist() for _, column in table.original.iloc[block].items()]
     else:
         rows, width, positions = table.original
-        text = END.join(rows[block])
+        text = rows[block].encoded().decode().removesuffix(END)
         if len(positions) == width and not formulas and not any(mark in text for mark in _MARKS):
             return [text.replace(UNIT, ",").split(END)]
         cells = text.replace(END, UNIT).split(UNIT)
