@@ -34,14 +34,24 @@ def test_a_tie_joins_the_first_rows_whatever_their_values():
 
 
 def test_a_mixture_leaves_the_plateau_of_random_memberships():
-    X = three_in_a_row()[0]
-    plateau = cluster.gaussian_mixture(X, 1).objective
-    for shares in np.random.default_rng(0).random((5, 3, len(X))):
-        means = [np.average(X, axis=0, weights=share) for share in shares]
-        spreads = [np.cov(X.T, aweights=share) for share in shares]
-        result = cluster.gaussian_mixture(X, 3, init=means, init_covariances=spreads)
-        assert result.n_iter > 20
-        assert result.objective < plateau - 5  # some local optimum
+    X, groups = three_in_a_row()
+    plateau, best = (cluster.gaussian_mixture(X, k).objective for k in (1, 3))
+    ends = []
+    for shares in np.random.default_rng(0).random((20, 3, len(X))):
+        shares /= shares.sum(axis=0)
+        start = {
+            "init": [np.average(X, axis=0, weights=share) for share in shares],
+            "init_covariances": [np.cov(X.T, aweights=share, ddof=0) for share in shares],
+            "init_weights": shares.mean(axis=1),
+        }
+        # The start is a trap: with a loose tolerance, it passes for converged.
+        assert cluster.gaussian_mixture(X, 3, tol=1e-3, **start).objective > plateau - 5
+        result = cluster.gaussian_mixture(X, 3, **start)
+        ends.append(result.objective)
+        # EM is local, so a start may leave two of the groups mixed, but never all three.
+        labels = result.labels
+        assert any({*labels[groups == g]}.isdisjoint(labels[groups != g]) for g in range(3))
+    assert np.median(ends) == pytest.approx(best, abs=0.01)
 
 
 @pytest.mark.parametrize(("shape", "stretch"), [((200, 2), 1), ((300, 6), 3)])
