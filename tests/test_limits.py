@@ -78,10 +78,24 @@ def parquet_of_gaps(n_rows, width):
     return stream.getvalue()
 
 
+def parquet_of_one_text(is_nested):
+    """Return 100 GB as one text of 1 MB, used in every row."""
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    texts = pa.DictionaryArray.from_arrays(np.zeros(10**5, np.int32), ["x" * MB])
+    if is_nested:
+        texts = pa.ListArray.from_arrays([0, len(texts)], texts)
+    parquet.write_table(pa.table({"a": texts}), stream := io.BytesIO(), store_schema=False)
+    return stream.getvalue()
+
+
 TOO_LARGE = {
     "workbook": (lambda: zip_said_to_hold(2**31 + 1), "limit of 2 GiB"),
     "rows": (lambda: b"1\n" * 50_000_002, "50,000,000 rows"),
     "rows of parquet": (lambda: parquet_of_gaps(50_000_001, 1), "50,000,000 rows"),
+    "repeated text": (lambda: parquet_of_one_text(is_nested=False), "limit of 2 GiB"),
+    "repeated text in a list": (lambda: parquet_of_one_text(is_nested=True), "limit of 2 GiB"),
     "columns": (lambda: b"1," * 100_001, "100,000 columns"),
     "columns of one row": (lambda: b"1,2\n" * 998 + b"1," * 10**6 + b"\n1,2", "100,000 columns"),
     "cells": (lambda: npy_of_nothing(10**5, 10**4), "500,000,000 cells"),
@@ -118,6 +132,28 @@ def test_a_model_past_the_limit_is_neither_read_nor_written(tmp_path, monkeypatc
     assert "limit of 500 MB" in capped(lambda: veche.load(path))
     monkeypatch.setattr("veche.storage.LARGEST_MODEL", 100)
     assert "over the limit" in capped(lambda: veche.identify.fit(X[:, :2], X[:, 2]).save(path))
+
+
+@pytest.mark.parametrize("item", ["[],", r"\u005b\u005d\u002c"])
+def test_a_model_of_countless_small_values_is_not_parsed(tmp_path, item):
+    with zipfile.ZipFile(tmp_path / "m", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("model.json", f"[{item * (50 * MB // len(item))}0]")
+    assert "limit of 5,000,000" in capped(lambda: veche.load(tmp_path / "m"))
+
+
+@pytest.mark.parametrize("horizon", [334, 10**9, 10**30])
+def test_a_control_problem_past_the_limit_is_refused(horizon):
+    model = veche.identify.fit(X[:, :2], X[:, 2], degree=1)
+    assert "1000 values" in capped(lambda: model.control({"y": 0}, horizon=horizon))
+
+
+def test_a_control_problem_at_the_limit_is_solved_within_the_cap():
+    def work():
+        assert (
+            veche.identify.fit(X[:, :2], X[:, 2], degree=1).control({"y": 0}, horizon=333).feasible
+        )
+
+    assert capped(work) == ""
 
 
 def test_a_model_is_unpacked_no_further_than_it_claims(tmp_path):

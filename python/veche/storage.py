@@ -14,6 +14,7 @@ from veche._files import replacing
 
 FORMAT_VERSION = 1
 LARGEST_MODEL = 500_000_000  # bytes, unpacked
+MOST_VALUES = 5_000_000  # outside arrays, where two bytes of JSON can take a hundred of memory
 
 _DOCUMENT = "model.json"
 _ARRAY = "$array"
@@ -49,6 +50,8 @@ def write(path: str | os.PathLike[str], kind: str, content: Mapping[str, Any]) -
 
     document = {"format": "veche", "version": FORMAT_VERSION, "kind": kind, "content": content}
     text = json.dumps(document, default=set_aside, allow_nan=False)
+    if _count_values(text) > MOST_VALUES:
+        raise ValueError(f"the model is over the limit of {MOST_VALUES:,} names and settings")
     if len(text) + sum(map(len, entries.values())) > LARGEST_MODEL:
         raise ValueError(f"the model is over the limit of {LARGEST_MODEL // 10**6} MB")
     with replacing(path) as (draft,), zipfile.ZipFile(draft, "w") as archive:
@@ -68,6 +71,11 @@ def read(path: str | os.PathLike[str], builders: Mapping[str, Callable[[Any], Mo
             raise ValueError(f"{path} is damaged, or is not a Veche model ({error})") from None
 
 
+def _count_values(text: str) -> int:
+    """Bound the values in JSON, and in JSON within its strings, where a mark may be escaped."""
+    return sum(map(text.count, (",", "[", "{", r"\u00")))
+
+
 def _build(archive: zipfile.ZipFile, builders: Mapping[str, Callable[[Any], Model]]) -> Model:
     if sum(entry.file_size for entry in archive.infolist()) > LARGEST_MODEL:
         raise _RefusedError(f"unpacks to over the limit of {LARGEST_MODEL // 10**6} MB")
@@ -79,8 +87,10 @@ def _build(archive: zipfile.ZipFile, builders: Mapping[str, Callable[[Any], Mode
         with archive.open(entry) as stream:
             return stream.read(entry.file_size)
 
-    text = take(_DOCUMENT)
-    header = json.loads(text)
+    text = take(_DOCUMENT).decode()
+    if _count_values(text) > MOST_VALUES:
+        raise _RefusedError(f"is over the limit of {MOST_VALUES:,} names and settings")
+    header = json.loads(text) | {"content": None}  # which is read below, with its arrays
     if header["format"] != "veche" or header["version"] < 1:
         raise ValueError("its format is unknown")
     if header["version"] > FORMAT_VERSION or header["kind"] not in builders:

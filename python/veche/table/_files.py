@@ -10,6 +10,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -73,10 +74,32 @@ def read_parquet(data: bytes) -> pd.DataFrame:
     check_bytes(sum(group.total_byte_size for group in groups))
     check_shape(sum(group.num_rows for group in groups), file.metadata.num_columns)
     with _reading("Parquet"):
+        size = sum(_repeated_bytes(data, file))
+    check_bytes(size)
+    with _reading("Parquet"):
         table = file.read()
         table.validate(full=True)  # or text that is not UTF-8 would fail when first used
         frame: pd.DataFrame = table.to_pandas()
         return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+
+
+def _repeated_bytes(data: bytes, file: Any) -> Iterator[int]:
+    """Measure the texts that Parquet stores once, as if spelled out wherever they are used."""
+    from pyarrow import DictionaryArray, StructArray, compute, parquet
+
+    paths = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
+    coded = parquet.ParquetFile(io.BytesIO(data), metadata=file.metadata, read_dictionary=paths)
+    for i, (j, column) in product(range(file.num_row_groups), enumerate(file.schema)):
+        part = file.metadata.row_group(i).column(j)
+        if column.physical_type == "FIXED_LEN_BYTE_ARRAY":
+            yield part.num_values * column.length
+        elif column.physical_type == "BYTE_ARRAY" and part.has_dictionary_page:
+            for array in coded.read_row_group(i, [column.path]).column(0).chunks:
+                while array.type.num_fields:  # down through lists and records
+                    array = array.field(0) if isinstance(array, StructArray) else array.values
+                if isinstance(array, DictionaryArray):
+                    lengths = compute.binary_length(array.dictionary).take(array.indices)
+                    yield compute.sum(lengths, min_count=0).as_py()
 
 
 def read_sheet(data: bytes, sheet: str | int | None, skip: int, notes: list[str]) -> Records:

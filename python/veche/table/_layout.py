@@ -222,9 +222,13 @@ def _count_titles(shape: _Shape, head: Rows, records: Records, header: bool | No
         size -= line.filled[0].startswith("#") and size > 1  # a comment yields to a plain header
         if shape.is_heading(line):
             # An empty line ends a preamble, even one that holds a small table of its own.
-            starts_anew = records.is_set_off(i) and n_data <= (n_rows - i) / 20 and not shape.is_sparse(line)
+            starts_anew = (
+                records.is_set_off(i) and n_data <= (n_rows - i) / 20 and not shape.is_sparse(line)
+            )
             is_fuller = n_data == 0 and size > best_size
-            if is_fuller or (starts_anew and (best is None or line.cells != read(head[best]).cells)):
+            if is_fuller or (
+                starts_anew and (best is None or line.cells != read(head[best]).cells)
+            ):
                 best, best_size, n_data = i, size, 0
         elif line.n_values and (best is not None or not shape.is_sparse(line)):
             n_data += not shape.is_sparse(line) or best_size > shape.n_filled / 2
