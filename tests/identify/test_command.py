@@ -30,7 +30,8 @@ def test_identify_then_predict(veche):
     frame.loc[4, "valve"] = frame.loc[9, "flow"] = np.nan
     result, rows = identified(veche, frame, "--target", "FLOW", "--degree", 1)
     assert result["rmse"]["test"]["clustered"] < result["rmse"]["test"]["global"] / 3
-    assert ("'shift'" in result["warnings"][0], "2 rows" in result["warnings"][1]) == (True, True)
+    assert result["left_out"] == {"shift": "categorical: 2 levels; they do not lower the error"}
+    assert "2 rows" in result["warnings"][0]
     pd.testing.assert_frame_equal(rows.iloc[:, :4], frame)
     assert (rows.index[rows.split == "skipped"].tolist(), rows["flags"][4]) == ([4, 9], "missing")
     held = rows.residual[rows.split == "test"]
@@ -42,6 +43,41 @@ def test_identify_then_predict(veche):
     frame[["<b>speed", "valve"]].to_csv("new.csv", index=False, sep=";", decimal=",")
     assert veche("predict", "plant-model/model.veche", "new.csv", "-o", "out.csv")[0] == 0
     assert_allclose(pd.read_csv("out.csv").predicted, rows.predicted)
+
+
+def test_categories_are_inputs(veche):
+    frame = record().assign(mode=["busy", "idle", "wash", None] * 75)
+    is_idle = frame["mode"] == "idle"
+    frame["flow"] = frame.valve * (2 + is_idle) + 5 * is_idle - frame["mode"].isna()
+    frame.loc[8, "mode"] = "Ann's trial"
+    result, rows = identified(veche, frame, "--target", "flow", "--ignore", "<b>speed")
+    (cluster,) = result["clusters"]
+    assert cluster["equation"] == "flow = 2*valve + 5*`mode=idle` - `mode=?` + valve*`mode=idle`"
+    assert (result["inputs"], len(result["warnings"])) == (["valve", "mode"], 1)
+    assert (rows.split[8], rows["flags"][8]) == ("skipped", "unseen")
+    assert "Ann" not in load("plant-model/model.veche")._schema
+
+    Path("new.csv").write_text("mode,valve\nIDLE,0.5\nbusy,0.5\n,0.5\nnew,0.5\n")
+    assert veche("predict", "plant-model/model.veche", "new.csv", "-o", "out.csv")[0] == 0
+    assert_allclose(pd.read_csv("out.csv").predicted, [6.5, 1, 0, np.nan], atol=1e-9)
+    assert pd.read_csv("out.csv")["flags"].fillna("").tolist() == ["", "", "", "unseen"]
+
+
+@pytest.mark.parametrize("arguments", [[], ["--lags", 1], ["--ignore", "valve", "<b>speed"]])
+def test_a_category_lowers_the_error_and_draws_no_warning(veche, arguments):
+    grade = np.random.default_rng(1).integers(3, size=900)
+    frame = record(900).assign(grade=np.array(["A", "B", "C"])[grade])
+    frame["flow"] += 10.0 * (grade == 1)
+    result, _ = identified(veche, frame, "--target", "flow", *arguments)
+    assert (result["inputs"][-1], result["warnings"]) == ("grade", [])
+    assert result["rmse"]["test"]["clustered"] < (1.2 if "--ignore" in arguments else 0.3)
+
+
+def test_a_category_with_too_many_terms_is_left_out(veche):
+    frame = record(600).assign(lot=[f"L{i % 50}" for i in range(600)])
+    for degree, why in (3, "too few rows"), (6, "over 1000 terms"):
+        result, _ = identified(veche, frame, "--target", "flow", "--degree", degree, "-k", 1)
+        assert why in result["left_out"]["lot"]
 
 
 def test_time_series_are_split_by_time(veche):
@@ -84,7 +120,7 @@ def test_predict_takes_a_model_saved_from_python(veche):
             "'shift' holds no numbers; to predict classes, use veche recognize",
         ),
         (["--target", "flow", "--ignore", "flow"], "cannot be ignored"),
-        (["--target", "flow", "--ignore", "valve", "<b>speed"], "no numeric column"),
+        (["--target", "flow", "--ignore", "valve", "<b>speed"], "no column to be an input"),
         (["--target", "flow", "--degree", 50], "over the limit"),
         (["--target", "flow", "--lags", 400], "no complete row"),
         (["--target", "flow", "-o", "."], "overwrite the input"),

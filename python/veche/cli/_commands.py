@@ -4,8 +4,9 @@ import io
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -56,25 +57,8 @@ def identify(options: Namespace) -> None:
     from veche.identify._study import Study
     from veche.report._identification import render
 
-    table, paths = _read(options), _paths(options, "model", "predictions.csv")
-    with replacing(*paths, keeping=[table.path]) as (predictions, report, model):
-        study = Study(
-            table,
-            options.target,
-            ignore=options.ignore,
-            types=dict(options.type),
-            degree=options.degree,
-            n_clusters=options.k or "auto",
-            lags=options.lags,
-            random_state=options.seed,
-            n_threads=options.threads,
-            progress=sys.stderr.isatty(),
-        )
-        with _output(predictions) as stream:
-            write_csv(table, study.as_columns(), stream)
-        report.write_text(render(study), encoding="utf-8")
-        study.model.save(model)
-    _conclude(study, paths, options.json)
+    own = {"degree": options.degree, "n_clusters": options.k or "auto", "lags": options.lags}
+    _study(options, "model", partial(Study, **own), render)
 
 
 def recognize(options: Namespace) -> None:
@@ -82,23 +66,7 @@ def recognize(options: Namespace) -> None:
     from veche.recognize._study import Study
     from veche.report._recognition import render
 
-    table, paths = _read(options), _paths(options, "classes", "predictions.csv")
-    with replacing(*paths, keeping=[table.path]) as (predictions, report, model):
-        study = Study(
-            table,
-            options.target,
-            members=options.members or None,
-            ignore=options.ignore,
-            types=dict(options.type),
-            random_state=options.seed,
-            n_threads=options.threads,
-            progress=sys.stderr.isatty(),
-        )
-        with _output(predictions) as stream:
-            write_csv(table, study.as_columns(), stream)
-        report.write_text(render(study), encoding="utf-8")
-        study.model.save(model)
-    _conclude(study, paths, options.json)
+    _study(options, "classes", partial(Study, members=options.members or None), render)
 
 
 def predict(options: Namespace) -> None:
@@ -106,9 +74,9 @@ def predict(options: Namespace) -> None:
     model, table = veche.load(options.model), _read(options)
     with _output(options.output, table.path, options.model) as stream:
         if isinstance(model, veche.identify.NeighborhoodModel):
-            from veche.identify._study import numbers_for
+            from veche.identify._study import assess
 
-            result = model.assess(numbers_for(model, table), n_threads=options.threads)
+            result = assess(model, table, options.threads)
         else:
             result = model.assign(table, n_threads=options.threads)
         write_csv(table, result.as_columns(), stream)
@@ -134,6 +102,28 @@ def consensus(options: Namespace) -> None:
     print(f"{found}, by {result.method}.\n\nagreement  labeling", file=summary)
     for name, agreement in zip(members, result.agreement, strict=True):
         print(f"{agreement:>9.2f}  {printable(name)}", file=summary)
+
+
+def _study(
+    options: Namespace, suffix: str, begin: Callable[..., Any], render: Callable[[Any], str]
+) -> None:
+    """Model the target column, and write the three files."""
+    table, paths = _read(options), _paths(options, suffix, "predictions.csv")
+    with replacing(*paths, keeping=[table.path]) as (predictions, report, model):
+        study = begin(
+            table,
+            options.target,
+            ignore=options.ignore,
+            types=dict(options.type),
+            random_state=options.seed,
+            n_threads=options.threads,
+            progress=sys.stderr.isatty(),
+        )
+        with _output(predictions) as stream:
+            write_csv(table, study.as_columns(), stream)
+        report.write_text(render(study), encoding="utf-8")
+        study.model.save(model)
+    _conclude(study, paths, options.json)
 
 
 def _read(options: Namespace) -> Table:

@@ -38,6 +38,8 @@ class Node(NamedTuple):
         What follows from the values that it reads at the same step.
     degree, n_clusters : optional
         For this node, in place of the model's.
+    indicators : list of str
+        The inputs that are 0 or 1, such as a category's levels. No term has more than one of them.
     """
 
     inputs: str | Sequence[str] = ()
@@ -45,6 +47,7 @@ class Node(NamedTuple):
     outputs: str | Sequence[str] = ()
     degree: Degree | None = None
     n_clusters: Clusters | None = None
+    indicators: str | Sequence[str] = ()
 
 
 class Link(NamedTuple):
@@ -158,7 +161,9 @@ class Graph:
             raise ValueError(f"the node {name!r} reads nothing; give it inputs or a link")
         columns, lags = np.array(list(read)).T
         written = np.array([self.names.index(target) for target in targets])
-        exponents = _exponents(node.degree, self.is_input[columns])
+        indicators = [name for one in self.nodes.values() for name in one.indicators]
+        is_indicator = np.isin(self.names, indicators)
+        exponents = _exponents(node.degree, self.is_input[columns], is_indicator[columns])
         return Wiring(name, written, columns, lags, exponents, node.n_clusters)
 
 
@@ -171,15 +176,16 @@ def as_lag(lag: Any) -> int:
 
 def _complete(node: Node, degree: Any, n_clusters: Any) -> Node:
     """Return the node with lists of names, and with the model's settings where it has none."""
-    inputs, states, outputs = (
+    inputs, states, outputs, indicators = (
         [str(names)] if isinstance(names, str | int) else list(map(str, names))
-        for names in node[:3]
+        for names in (*node[:3], node.indicators)
     )
+    for name in indicators:
+        as_choice(name, "an indicator", inputs)
     degree = _word_or_count(degree if node.degree is None else node.degree, "degree", "bilinear", 0)
     n_clusters = n_clusters if node.n_clusters is None else node.n_clusters
-    return Node(
-        inputs, states, outputs, degree, _word_or_count(n_clusters, "n_clusters", "auto", 1)
-    )
+    n_clusters = _word_or_count(n_clusters, "n_clusters", "auto", 1)
+    return Node(inputs, states, outputs, degree, n_clusters, indicators)
 
 
 def _word_or_count(value: Any, name: str, word: str, least: int) -> Any:
@@ -190,10 +196,19 @@ def _word_or_count(value: Any, name: str, word: str, least: int) -> Any:
     return value
 
 
-def _exponents(degree: Degree, is_input: Booleans) -> Integers:
+def count_terms(degree: int, q: int, n_indicators: int) -> int:
+    """Count the terms in q numbers and some indicators."""
+    return comb(q + degree, q) + (degree and n_indicators * comb(q + degree - 1, q))
+
+
+def _exponents(degree: Degree, is_input: Booleans, is_indicator: Booleans) -> Integers:
     """Return the powers in each term, by degree and then lexicographically."""
     q, n_inputs = len(is_input), int(is_input.sum())
-    n_terms = 1 + q + n_inputs * (q - n_inputs) if degree == "bilinear" else comb(q + degree, q)
+    numbers, indicators = (np.flatnonzero(mask).tolist() for mask in (~is_indicator, is_indicator))
+    if degree == "bilinear":
+        n_terms = 1 + q + n_inputs * (q - n_inputs)
+    else:
+        n_terms = count_terms(degree, len(numbers), len(indicators))
     if n_terms > MOST_TERMS:
         raise ValueError(
             f"degree {degree} in {q} variables gives {min(n_terms, 10**18):,} terms, over the "
@@ -201,10 +216,15 @@ def _exponents(degree: Degree, is_input: Booleans) -> Integers:
         )
     if degree != "bilinear" and degree > MOST_DEGREE:
         raise ValueError(f"degree is {degree}; the limit is {MOST_DEGREE}")
+    terms = [
+        sorted([*first, *others])
+        for first in [[], *([indicator] for indicator in indicators)]
+        for order in range((3 if degree == "bilinear" else degree + 1) - len(first))
+        for others in combinations_with_replacement(numbers, order)
+    ]
     products = [
         factors
-        for order in range(3 if degree == "bilinear" else degree + 1)
-        for factors in combinations_with_replacement(range(q), order)
-        if degree != "bilinear" or order < 2 or is_input[factors[0]] != is_input[factors[1]]
+        for factors in sorted(terms, key=lambda factors: (len(factors), factors))
+        if degree != "bilinear" or len(factors) < 2 or is_input[factors[0]] != is_input[factors[1]]
     ]
     return np.array([np.bincount(np.array(factors, int), minlength=q) for factors in products])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -102,6 +103,7 @@ def fit(
     n_clusters: Clusters = 1,
     lags: int = 0,
     ridge: float = 0.0,
+    indicators: Sequence[str] = (),
     shuffle: bool = True,
     random_state: RandomState = 0,
     n_threads: int | None = None,
@@ -125,6 +127,8 @@ def fit(
         For rows in time order: the inputs and outputs of this many earlier rows are read too.
     ridge : float
         A penalty on the squared coefficients of the centered and scaled terms.
+    indicators : list of str
+        The columns of X that are 0 or 1. No term has more than one of them.
     shuffle, random_state, n_threads, progress
         As in `NeighborhoodModel.fit`.
 
@@ -151,7 +155,17 @@ def fit(
     if len(Z) != len(Y):
         raise ValueError(f"X has {len(Z)} rows and y has {len(Y)}")
     model = declare(
-        LocalModel, X, y, Z.shape[1], Y.shape[1], degree, n_clusters, lags, ridge, outputs
+        LocalModel,
+        X,
+        y,
+        Z.shape[1],
+        Y.shape[1],
+        degree,
+        n_clusters,
+        lags,
+        ridge,
+        outputs,
+        indicators,
     )
     refuse_infinities(Z, model._graph.names[: Z.shape[1]])
     refuse_infinities(Y, model._graph.names[Z.shape[1] :])
@@ -177,6 +191,7 @@ def declare(
     lags: int,
     ridge: float,
     outputs: list[str] | None = None,
+    indicators: Sequence[str] = (),
 ) -> M:
     """Return an unfitted model of the q columns of X and the m of y, by their names if any."""
     inputs = _own_names(X) or _numbered("x", q)
@@ -186,7 +201,7 @@ def declare(
     steps = range(as_lag(lags) + 1)
     links = [Link("y", "y", "inputs", steps)] if inputs else []
     links += [Link("y", "y", "outputs", steps[1:])] if lags else []
-    nodes = {"y": Node(inputs, outputs=outputs)}
+    nodes = {"y": Node(inputs, outputs=outputs, indicators=indicators)}
     model = kind(nodes, links, degree=degree, n_clusters=n_clusters, ridge=ridge)
     model._is_vector = len(outputs) == 1 and (isinstance(y, dict) or np.ndim(y) == 1)
     return model

@@ -9,11 +9,13 @@ import numpy as np
 
 from veche._inputs import as_seed
 from veche._text import printable
-from veche._typing import Booleans, Floats
+from veche._typing import Booleans, Floats, Integers
 from veche._warnings import silenced
+from veche.identify._categories import flag_unseen, indicators, objection
 from veche.identify._graph import Clusters, as_lag
 from veche.identify._local import fit
 from veche.identify._model import NeighborhoodModel
+from veche.identify._system import Run
 from veche.table import Column, Schema, Table
 from veche.table._cells import count, is_number
 from veche.table._table import listed
@@ -30,7 +32,7 @@ class Study:
     model, baseline : LocalModel
         With and without clusters.
     inputs : list of str
-        The numeric columns besides the target.
+        The numeric columns besides the target, then the categorical ones that tell of it.
     left_out : dict of str to str
         The reason for each other column.
     train, test : ndarray of bool
@@ -67,30 +69,39 @@ class Study:
                 f"{self.target!r} holds no numbers; to predict classes, use veche recognize"
             )
         schema = Schema.fit(table, ignore=ignore, types={**types, self.target: "numeric"})
-        numbers = _numbers(schema, table)
+        numbers, codes = _encoded(schema, table)
         times = self._choose_columns(schema, numbers)
         data = {name: numbers[name] for name in [*self.inputs, self.target]}
         self.actual = data[self.target]
-        self._split(np.column_stack(list(data.values())), times)
+        self._split(self._complete(data), times)
+        levels = self._choose_categories(schema, codes, data, options["n_threads"])
+        self._check_inputs(schema)
+        data |= levels
+        self._skip(self._complete(data))
 
         rows = np.flatnonzero(self.train)
         rows = np.arange(rows[-1] + 1) if lags else rows[times[rows].argsort(kind="stable")]
         fitted = {name: values[rows] for name, values in data.items()}
         options |= {"degree": degree, "lags": lags, "random_state": random_state}
+        options["indicators"] = list(levels)
         with silenced():  # gaps and shortfalls are told once, in `warnings`
             self.model = fit(
                 fitted, self.target, n_clusters=n_clusters, shuffle=not self.by_time, **options
             )
             self.baseline = fit(fitted, self.target, **options)
             self._score(data, options["n_threads"])
-        self.warnings += self.model.equation.shortfalls()
+        # A cluster need not hold every level, so only all the rows can show terms to be dependent.
+        self.warnings += self.model.equation.shortfalls(ridge=bool(levels))
+        self.warnings += self.baseline.equation.shortfalls() if levels else []
         if n_clusters not in ("auto", self.model.n_clusters):
             self.warnings.append(
                 f"The inputs have too few distinct rows for {n_clusters} clusters."
             )
-        read = self.model._needed(with_past=True)
+        read = [*self.inputs, *self.model._needed(with_past=True)]
         kept = [c if c.name in read else Column(c.name, "ignored", "") for c in schema.columns]
-        self.model._schema = Schema(kept, table.style, table.has_header).to_json()
+        schema = Schema(kept, table.style, table.has_header)
+        self.model._schema = schema.to_json()
+        flag_unseen(self.run, schema, codes)
 
     def rmse(self, predicted: Floats, rows: Booleans) -> float:
         """Return the root mean square error over some rows."""
@@ -169,17 +180,6 @@ class Study:
             if c.name in clocks or c.kind != "numeric"
         }
         self.inputs = [column.name for column in others if column.name not in self.left_out]
-        advice = "--type COL=numeric makes a column of numbers an input"
-        if not (self.inputs or self.lags):
-            why = "".join(f"; {x!r} is left out ({it})" for x, it in [*self.left_out.items()][:3])
-            raise ValueError(
-                f"{self.table.name} has no numeric column to be an input{why}; {advice}"
-            )
-        kinds = ("categorical", "identifier")
-        if names := [column.name for column in others if column.kind in kinds]:
-            self.warnings.append(
-                f"Left out as categories or identifiers: {listed(names)}; {advice}."
-            )
         self.by_time = bool(self.lags or clocks)
         if not clocks:
             return np.arange(len(self.table.frame), dtype=float)
@@ -196,26 +196,62 @@ class Study:
             )
         return numbers[clocks[0]]
 
-    def _split(self, values: Floats, times: Floats) -> None:
-        gaps = np.isnan(values).any(axis=1).cumsum()
-        rows = np.arange(self.lags, len(values))
-        usable = rows[gaps[rows] == np.r_[0, gaps][rows - self.lags]]
+    def _choose_categories(
+        self,
+        schema: Schema,
+        codes: dict[str, Integers],
+        data: dict[str, Floats],
+        n_threads: int | None,
+    ) -> dict[str, Floats]:
+        """Make inputs of the categories that tell of the target, and return their indicators."""
+        levels: dict[str, Floats] = {}
+        known = data | {self.target: np.where(self.test, np.nan, self.actual)}
+        options = {"degree": self.degree, "lags": self.lags, "n_threads": n_threads}
+        for column in schema.categorical:
+            new = indicators(column, codes[column.name])
+            if why := objection(known, self.target, levels, new, options):
+                self.left_out[column.name] += f"; {why}"
+            else:
+                del self.left_out[column.name]
+                self.inputs.append(column.name)
+                levels |= new
+        return levels
+
+    def _check_inputs(self, schema: Schema) -> None:
+        advice = "--type COL=numeric makes a column of numbers an input"
+        if not (self.inputs or self.lags):
+            why = "".join(f"; {x!r} is left out ({it})" for x, it in [*self.left_out.items()][:3])
+            raise ValueError(f"{self.table.name} has no column to be an input{why}; {advice}")
+        if names := [column.name for column in schema.columns if column.kind == "identifier"]:
+            self.warnings.append(f"Left out as identifiers: {listed(names)}; {advice}.")
+
+    def _complete(self, data: dict[str, Floats]) -> Integers:
+        """Return the rows that have no gap, nor one in the rows that they read."""
+        gaps = np.any([np.isnan(values) for values in data.values()], axis=0).cumsum()
+        rows = np.arange(self.lags, len(gaps))
+        usable: Integers = rows[gaps[rows] == np.r_[0, gaps][rows - self.lags]]
         if not len(usable):
             past = f" after {self.lags} complete ones" if self.lags else ""
             raise ValueError(
                 f"{self.table.name} has no complete row{past}; --ignore sparse columns"
             )
-        if skipped := np.setdiff1d(rows, usable).tolist():
+        return usable
+
+    def _skip(self, usable: Integers) -> None:
+        if skipped := np.setdiff1d(np.arange(self.lags, len(self.actual)), usable).tolist():
+            self.train[skipped] = self.test[skipped] = False
             self.warnings.append(
-                f"Gaps keep {count(len(skipped), 'row')} out of the fit and the errors, from "
-                f"{self.table.place(skipped[0])}; predictions.csv marks them as skipped."
+                f"Gaps or rare levels keep {count(len(skipped), 'row')} out of the fit and the "
+                f"errors, from {self.table.place(skipped[0])}; predictions.csv marks them skipped."
             )
+
+    def _split(self, usable: Integers, times: Floats) -> None:
         if not self.by_time:
             usable = np.random.default_rng(as_seed(self.random_state)).permutation(usable)
         elif not self.lags:
             usable = usable[times[usable].argsort(kind="stable")]
         parts = np.split(usable, [len(usable) - len(usable) // _HELD_OUT])
-        self.train, self.test = (np.isin(np.arange(len(values)), part) for part in parts)
+        self.train, self.test = (np.isin(np.arange(len(times)), part) for part in parts)
 
     def _score(self, data: dict[str, Floats], n_threads: int | None) -> None:
         self.run = self.model.assess(data, n_threads=n_threads)
@@ -242,20 +278,30 @@ class Study:
             self.warnings.append("Fed its own predictions, the model diverges; try a lower degree.")
 
 
-def numbers_for(model: NeighborhoodModel, table: Table) -> dict[str, Floats]:
-    """Return the columns that a model reads, spelled as in the file that it was fitted on."""
+def assess(model: NeighborhoodModel, table: Table, n_threads: int | None) -> Run:
+    """Apply a model to a table, whose columns may be spelled otherwise than in the fitted one."""
     if model._schema:
-        return _numbers(Schema.from_json(model._schema), table)
-    found = {name: table.find(name) for name in model._needed(with_past=True)}
-    others = table.frame.columns.difference(list(found.values()))
-    types = dict.fromkeys(found.values(), "numeric")
-    numbers = _numbers(Schema.fit(table, ignore=others, types=types), table)
-    return {name: numbers[column] for name, column in found.items()}
+        schema = Schema.from_json(model._schema)
+        numbers, codes = _encoded(schema, table)
+        for column in schema.categorical:
+            numbers |= indicators(column, codes[column.name])
+    else:
+        found = {name: table.find(name) for name in model._needed(with_past=True)}
+        others = table.frame.columns.difference(list(found.values()))
+        schema = Schema.fit(table, ignore=others, types=dict.fromkeys(found.values(), "numeric"))
+        numbers, codes = _encoded(schema, table)
+        numbers = {name: numbers[column] for name, column in found.items()}
+    run = model.assess(numbers, n_threads=n_threads)
+    flag_unseen(run, schema, codes)
+    return run
 
 
-def _numbers(schema: Schema, table: Table) -> dict[str, Floats]:
-    columns = schema.encode(table).numbers.T
-    return {column.name: values for column, values in zip(schema.numeric, columns, strict=True)}
+def _encoded(schema: Schema, table: Table) -> tuple[dict[str, Floats], dict[str, Integers]]:
+    numbers, codes = schema.encode(table)
+    return (
+        {column.name: numbers[:, j] for j, column in enumerate(schema.numeric)},
+        {column.name: codes[:, j].astype(np.int64) for j, column in enumerate(schema.categorical)},
+    )
 
 
 def _is_clock(values: Floats) -> bool:
