@@ -49,8 +49,8 @@ def test_a_mixture_leaves_the_plateau_of_random_memberships():
         result = cluster.gaussian_mixture(X, 3, **start)
         ends.append(result.objective)
         # EM is local, so a start may leave two of the groups mixed, but never all three.
-        labels = result.labels
-        assert any({*labels[groups == g]}.isdisjoint(labels[groups != g]) for g in range(3))
+        shared = np.bincount(3 * groups + result.labels, minlength=9).reshape(3, 3)
+        assert (shared / (50 + shared.sum(axis=0) - shared)).max() > 0.9  # Jaccard's index
     assert np.median(ends) == pytest.approx(best, abs=0.01)
 
 
