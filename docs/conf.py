@@ -24,11 +24,20 @@ numpydoc_show_class_members = False
 toc_object_entries_show_parents = "hide"
 
 
-def _is_bare_field(_app: Any, _what: str, _name: str, member: Any, *_: Any) -> bool | None:
-    """Skip a named tuple's fields, which its own docstring describes."""
-    return str(member.__doc__).startswith("Alias for field number") or None
+def _is_clutter(_app: Any, _what: str, _name: str, member: Any, *_: Any) -> bool | None:
+    """Skip what scikit-learn documents, and a named tuple's fields, which its class describes."""
+    is_inherited = str(getattr(member, "__module__", "")).startswith("sklearn.")
+    return is_inherited or str(member.__doc__).startswith("Alias for field number") or None
+
+
+def _hide_constructor(_app: Any, what: str, name: str, thing: Any, *_: Any) -> Any:
+    """Show no arguments for a class of results, which only Veche makes."""
+    if what != "class" or issubclass(thing, tuple) or name.startswith("veche.estimators."):
+        return None
+    return None if "Parameters\n" in thing.__doc__ else ("", None)
 
 
 def setup(app: Any) -> None:
     """Register with Sphinx."""
-    app.connect("autodoc-skip-member", _is_bare_field)
+    app.connect("autodoc-skip-member", _is_clutter)
+    app.connect("autodoc-process-signature", _hide_constructor)

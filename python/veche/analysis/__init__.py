@@ -6,7 +6,6 @@ from veche.analysis._choice import Alternative
 from veche.analysis._model import Assignment, ClusterModel
 from veche.analysis._profiles import Profile, Trait
 from veche.analysis._rules import Rule
-from veche.recognize import Condition
 
 __all__ = [
     "Alternative",
@@ -14,7 +13,6 @@ __all__ = [
     "Assignment",
     "ClusterModel",
     "Comparison",
-    "Condition",
     "Member",
     "Profile",
     "Rule",

@@ -2,6 +2,7 @@
 
 Every estimator takes ``n_threads``, and ``verbose`` for a progress bar. A metric's own arguments go
 in ``metric_params``. The fields of the function's result are attributes that end in an underscore.
+Methods that come from scikit-learn unchanged, such as ``fit_predict``, are not listed here.
 """
 
 from veche.estimators._centers import FuzzyCMeans, KEtalons, KMeans, KMedoids, UnascertainedMeans

@@ -26,7 +26,7 @@ class LocalRegression(MultiOutputMixin, RegressorMixin, Estimator):
     ----------
     model_ : LocalModel
         It prints as equations, and has ``terms``, ``extrapolates``, ``control`` and ``save``.
-    coef_ : ndarray of shape (n_clusters_, n_terms) or (n_clusters_, n_terms, n_targets)
+    coef_ : ndarray of shape (n_clusters, n_terms) or (n_clusters, n_terms, n_targets)
         The coefficients of ``model_.terms``, of which the first is the constant.
     n_clusters_ : int
         The number of clusters.
