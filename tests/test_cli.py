@@ -154,3 +154,9 @@ def test_the_bar_lasts_until_the_files_are_written(veche, monkeypatch):
     veche("analyze", WINE, "-o", ".")
     assert list(shown) == sorted(shown)
     assert [share for share, is_written in shown.items() if is_written] == [1]
+
+
+def test_the_usage_puts_the_file_before_any_list(veche):
+    status, _, messages = veche("analyze", "--ignore", "id", "table.csv")
+    assert status == 2
+    assert messages.startswith("usage: veche analyze FILE [options]\n")

@@ -81,7 +81,8 @@ def as_matrix(X: ArrayLike, name: str = "X", dtype: DTypeLike | None = None) -> 
         return X
     matrix = as_reals(X, name, dtype)
     if matrix.ndim != 2:
-        hint = f"; for one column, pass {name}.reshape(-1, 1)" if matrix.ndim == 1 else ""
+        hint = f"; pass [{name}] for one row, or {name}.reshape(-1, 1) for one column"
+        hint *= matrix.ndim == 1
         raise ValueError(
             f"{name} must be 2-D, with one row per object, but has the shape {matrix.shape}{hint}"
         )

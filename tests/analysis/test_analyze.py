@@ -254,6 +254,8 @@ def test_as_many_clusters_as_rows():
         ({"n_clusters": 2.5}, TypeError, "whole number"),
         ({"truth": "x9"}, ValueError, "no column 'x9'"),
         ({"truth": [0, 1]}, ValueError, "one label per row"),
+        ({"k": 3}, TypeError, r"analyze\(\) got an unexpected keyword argument 'k'"),
+        ({"n_clusters": None}, ValueError, "pass a number or 'auto'"),
         ({"ignore": ["x1", "x2"]}, ValueError, "no column to cluster by"),
         ({"members": ["kmaens"]}, ValueError, "choose one of"),
         ({"members": []}, ValueError, "members is empty"),
@@ -329,3 +331,10 @@ def test_printing_says_what_the_verdict_rests_on():
 def test_what_cannot_be_clustered_is_named(values, message):
     with pytest.raises(ValueError, match=message):
         veche.analyze({"v": values}, types={"v": "numeric"})
+
+
+def test_truth_taken_from_the_table_stays_out_of_the_fit(customers):
+    result = veche.analyze(customers, 3, truth=customers["segment"])
+    assert {column.name: column.kind for column in result.columns}["segment"] == "ignored"
+    with pytest.raises(ValueError, match="truth has the index of table in another order"):
+        veche.analyze(customers, 3, truth=customers["segment"][::-1])

@@ -216,7 +216,7 @@ def test_result_pickles_and_cannot_predict():
     [
         ([], {}, "members is empty"),
         ([[]], {}, "no rows"),
-        ([0, 1], {}, "member 0 has the shape"),
+        ([0, 1], {}, "member 0 is of type int"),
         ([[0, 1], [0, 1, 1]], {}, "member 1 has 3 rows"),
         ([[[0], [1]]], {}, "single column"),
         ([[[0.0], [1.0], [2.0]]], {}, "single column"),

@@ -220,7 +220,7 @@ SQUARE = np.eye(3)
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        (lambda: pdist([1, 2, 3]), ValueError, r"X must be 2-D.*reshape"),
+        (lambda: pdist([1, 2, 3]), ValueError, r"X must be 2-D.*one row, or X.reshape"),
         (lambda: pdist([[1, 2], [3]]), ValueError, "differ in length"),
         (lambda: pdist([[1, 2], [3, "x"]]), ValueError, "'x' at row 1, column 1"),
         (lambda: pdist([[1, np.inf], [3, 4]]), ValueError, "infinite value at row 0, column 1"),

@@ -210,3 +210,8 @@ def test_without_axes_a_figure_is_made():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_dendrogram_of_an_analysis_is_refused():
+    with pytest.raises(TypeError, match="pass a linkage matrix"):
+        plot.dendrogram(veche.analyze(X, 2))

@@ -15,7 +15,7 @@ from veche.analysis._analysis import Analysis, Known, Study, checked_count, conc
 from veche.analysis._committee import Sample
 from veche.analysis._solver import Solver
 from veche.committee._methods import Method
-from veche.recognize._precedents import column_classes
+from veche.recognize._precedents import column_classes, own_column
 from veche.table import Coded, Schema, Table, load
 
 SAMPLED_ROWS = 5000
@@ -81,7 +81,9 @@ def analyze(
     >>> analysis.n_clusters, analysis.labels[:4]
     (2, array([0, 1, 0, 1]))
     """
-    if isinstance(n_clusters, str) and n_clusters != "auto":
+    if unknown := reading.keys() - (load.__kwdefaults__ or {}):
+        raise TypeError(f"analyze() got an unexpected keyword argument {min(unknown)!r}")
+    if n_clusters is None or (isinstance(n_clusters, str) and n_clusters != "auto"):
         raise ValueError(f"n_clusters is {n_clusters!r}; pass a number or 'auto'")
     if n_threads is not None and as_count(n_threads, "n_threads", least=-1) < 1:
         n_threads = None if n_threads == -1 else as_count(n_threads, "n_threads")
@@ -89,6 +91,7 @@ def analyze(
     methods, seed, report = _methods(members), as_seed(random_state), as_callback(progress)
     source = load(table, **reading)
     given = None if n_clusters == "auto" else checked_count(n_clusters, len(source.frame))
+    (truth,) = own_column(source, truth, "table", "truth") or [truth]
     known = _known_classes(source, truth)
     left_out = [ignore] if _is_name(ignore) else [] if ignore is None else list(ignore)
     schema = Schema.fit(source, ignore=left_out + [truth] * _is_name(truth), types=types)

@@ -29,15 +29,21 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"veche {veche.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, purpose: str) -> ArgumentParser:
-        return commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+    def command(name: str, purpose: str, required: str = "FILE") -> ArgumentParser:
+        # argparse's own usage has FILE last, where a list such as --ignore's would swallow it.
+        usage, description = f"%(prog)s {required} [options]", f"{purpose.capitalize()}."
+        return commands.add_parser(name, usage=usage, help=purpose, description=description)
+
+    targeted = "FILE --target COL"
 
     analyze = command("analyze", "find a table's clusters, and write labels, a report and a model")
     analyze.add_argument("-o", "--output", metavar="DIR", help="default: FILE's name + -clusters")
     analyze.add_argument("--truth", metavar="COL", help="known classes, to compare the result with")
     analyze.add_argument("--dry-run", action="store_true", help="only show how the table is read")
 
-    identify = command("identify", "model a column by a polynomial of the others in each regime")
+    identify = command(
+        "identify", "model a column by a polynomial of the others in each regime", targeted
+    )
     identify.add_argument("--target", metavar="COL", required=True, help="the column to predict")
     identify.add_argument("-o", "--output", metavar="DIR", help="default: FILE's name + -model")
     identify.add_argument("--degree", type=_whole, default=2, metavar="N", help="default: 2")
@@ -45,14 +51,16 @@ def build_parser() -> ArgumentParser:
         "--lags", type=_whole, default=0, metavar="N", help="earlier rows to read, in a time series"
     )
 
-    recognize = command("recognize", "learn to recognize a column's classes from the other columns")
+    recognize = command(
+        "recognize", "learn to recognize a column's classes from the other columns", targeted
+    )
     recognize.add_argument("--target", metavar="COL", required=True, help="the column of classes")
     recognize.add_argument("-o", "--output", metavar="DIR", help="default: FILE's name + -classes")
     recognize.add_argument(
         "--members", **_LIST, metavar="NAME", choices=_MEMBERS, help="default: all of %(choices)s"
     )
 
-    predict = command("predict", "apply a saved model to new rows")
+    predict = command("predict", "apply a saved model to new rows", "MODEL FILE")
     predict.add_argument("model", metavar="MODEL", help="a model.veche from another command")
     predict.add_argument("file", metavar="FILE", help='the new rows; "-" is standard input')
 

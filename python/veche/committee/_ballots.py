@@ -56,8 +56,11 @@ def _as_ballot(member: Any, name: str) -> Ballot:
     if array.ndim == 2:
         return as_reals(member, name, FLOAT64)
     if array.ndim != 1:
+        fault = (
+            f"has the shape {array.shape}" if array.ndim else f"is of type {type(member).__name__}"
+        )
         raise ValueError(
-            f"{name} has the shape {array.shape}; each member must be a vector of labels, "
+            f"{name} {fault}; each member must be a vector of labels, "
             "a matrix of memberships or a Partition"
         )
     if array.dtype.kind in "iubf" and not hasattr(member, "filled"):

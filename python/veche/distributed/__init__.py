@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 if find_spec("dask") is None:
     raise ModuleNotFoundError(
-        "veche.distributed needs Dask: pip install 'veche[dask]'", name="dask"
+        "veche.distributed needs Dask: pip install 'dask[array,dataframe,distributed]'", name="dask"
     )
 
 from veche.distributed._analyze import DistributedAnalysis, analyze

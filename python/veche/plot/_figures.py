@@ -299,6 +299,8 @@ def _axes(ax: Axes | None) -> Axes:
 
 
 def _tree_and_groups(Z: Any, labels: Any) -> tuple[Floats, Groups]:
+    if isinstance(Z, Analysis):
+        raise TypeError("an analysis has no hierarchy; pass a linkage matrix, then its labels")
     if isinstance(Z, Partition):
         partition, Z = Z, getattr(Z, "linkage", None)
         if Z is None:

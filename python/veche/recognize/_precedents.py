@@ -100,7 +100,7 @@ def gather(X: Any, y: Any, ignore: Iterable[str], types: Types) -> Precedents:
 
         table = load(X)
         labels, classes = column_classes(table, y) if is_named else _classes(y, len(table.frame))
-        layout = _lay_out(table, ignored + ([y] if is_named else _own_column(table, y)), types)
+        layout = _lay_out(table, ignored + ([y] if is_named else own_column(table, y)), types)
         rows = layout.read(table)
     has_class = labels >= 0
     if not rows.size:
@@ -189,7 +189,7 @@ def _classes(y: Any, n_rows: int) -> tuple[Integers, Labels]:
     return as_labels(y, "y", n_rows, keep_minus_one=not hasattr(y, "n_clusters"))
 
 
-def _own_column(table: Table, y: Any) -> list[Any]:
+def own_column(table: Table, y: Any, rows: str = "X", labels: str = "y") -> list[Any]:
     """Return the column that a Series of labels was taken from, if the table still has it."""
     import pandas as pd
 
@@ -200,8 +200,8 @@ def _own_column(table: Table, y: Any) -> list[Any]:
     index = table.frame.index
     if not y.index.equals(index) and y.index.isin(index).all():
         raise ValueError(
-            "y has the index of X in another order; pass y.loc[X.index] to match rows by index, "
-            "or y.to_numpy() to match them by position"
+            f"{labels} has the index of {rows} in another order; pass {labels}.loc[{rows}.index] "
+            f"to match rows by index, or {labels}.to_numpy() to match them by position"
         )
     name, given = as_name(y.name), _as_given(table)
     return [name] if name in given and given[name].equals(y) else []
