@@ -37,6 +37,13 @@ def test_examples_and_commands_run(page, veche, tmp_path):
             assert status == 0, messages
 
 
+def test_the_readme_shows_what_its_first_command_prints(veche, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    pattern = r"/veche (analyze .*?)\n```\s*```text\n(.*?) +\.\.\.\n"
+    command, shown = re.search(pattern, PAGES[0].read_text("utf-8"), re.S).groups()
+    assert veche(*command.split())[1].startswith(shown)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
     for link in re.findall(r"\]\((?!https?:|#)([^)#\s]+\.\w+)[^)\s]*\)", page.read_text("utf-8")):

@@ -3,8 +3,10 @@
 import multiprocessing
 import os
 import pickle
+import re
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import dask
 import dask.array as da
@@ -15,7 +17,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import veche
-from distributed import Client, LocalCluster
 from veche import distributed
 from veche._executor import spread
 from veche.committee import resampled_members
@@ -28,19 +29,10 @@ X = RNG.normal(size=(12_000, 3)) + 4 * np.eye(3)[RNG.integers(3, size=12_000)]
 
 @pytest.fixture(scope="module")
 def client():
-    """Two worker processes. In-process or with a wildcard host, Dask would find its address by way
-    of a public one; and the scheduler opens an HTTP port even without a dashboard."""
-    with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            processes=True,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        ) as cluster,
-        Client(cluster) as connected,
-    ):
+    """The manual's client: two worker processes, with every port on the loopback address."""
+    page, names = (Path(__file__).parents[2] / "docs/dask.md").read_text("utf-8"), {}
+    exec(re.search(r"^```py\n(.*?)^```", page, re.S | re.M)[1], names)
+    with names["client"] as connected:
         yield connected
 
 

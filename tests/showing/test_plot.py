@@ -215,3 +215,9 @@ def test_bad_input(call, message):
 def test_a_dendrogram_of_an_analysis_is_refused():
     with pytest.raises(TypeError, match="pass a linkage matrix"):
         plot.dendrogram(veche.analyze(X, 2))
+
+
+def test_a_map_that_is_nearly_exact_does_not_claim_to_be():
+    rows = np.random.default_rng(0).normal(size=(50, 3)) * [100, 100, 1]
+    ax = plot.scatter(rows, ax=Figure().subplots())
+    assert ax.get_title() == "Distances are kept to within about 1%"

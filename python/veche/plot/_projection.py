@@ -31,9 +31,9 @@ class Map(NamedTuple):
         """How far the map can be trusted, in a sentence."""
         if self.is_line:
             return "One column; heights mean nothing"
-        if self.error < 0.005:
+        if self.error < 1e-6:
             return "Distances are kept exactly"
-        return f"Distances are kept to within about {self.error:.0%}"
+        return f"Distances are kept to within about {max(self.error, 0.01):.0%}"
 
 
 def project(rows: Floats, groups: Groups) -> Map:
