@@ -9,7 +9,6 @@ from __future__ import annotations
 import argparse
 import re
 import sys
-from collections import Counter
 from typing import TYPE_CHECKING
 
 from bench.measure import Measurement, duration, measure, memory
@@ -42,7 +41,7 @@ def run(case: Case, kinds: list[str], options: argparse.Namespace) -> bool:
 
     from bench.job import Draw
 
-    cells, ratios, ours, fastest = dict.fromkeys(kinds, "-"), {}, {}, Counter()
+    cells, ratios, ours, fastest = dict.fromkeys(kinds, "-"), {}, {}, {}
     notes, faults = [], []
     for kind in (kind for kind in kinds if kind not in case.skip):
         job = case.job(kind)
@@ -62,8 +61,7 @@ def run(case: Case, kinds: list[str], options: argparse.Namespace) -> bool:
                 digests = f"{theirs.digest!s:.60}; ours {measured.digest!s:.60}"
                 faults.append(f"{kind}: {peer.name} DISAGREES: {digests}")
         if peers:
-            name = min(peers, key=lambda name: peers[name].seconds)
-            fastest[name] += 1
+            name = fastest[kind] = min(peers, key=lambda name: peers[name].seconds)
             ratios[kind] = peers[name].seconds / measured.seconds
             cells[kind] = spell(ratios[kind], 1)
         if options.verbose:
@@ -75,8 +73,8 @@ def run(case: Case, kinds: list[str], options: argparse.Namespace) -> bool:
     print(*(f"    {line}\n" for line in notes + faults), sep="", end="")
     if options.record and ratios and not faults:
         worst = min(ratios, key=ratios.get)
-        span = f"{cells[worst]} ({worst}) to {spell(max(ratios.values()), 1)}"
-        record(options.record, Row(f"wide: {case.name}", ", ".join(fastest), span, "1"))
+        least = f"{cells[worst]} ({worst})"
+        record(options.record, Row(f"wide: {case.name}", fastest[worst], least, "1"))
     return not faults
 
 
