@@ -264,3 +264,21 @@ def test_a_long_frame_is_encoded_whole_and_left_as_it_was():
     assert np.array_equal(numbers, np.where(values == -9999, np.nan, values), equal_nan=True)
     assert np.array_equal(table.original, values)
     assert table.notes[0].startswith("-1 in '1' was kept as a number")
+
+
+@pytest.mark.parametrize("unit", [" mm", "kg", " °C", " m/s²", " m2", " км/ч"])
+def test_numbers_with_one_unit_are_numbers(unit):
+    table = load({"v": [f"{age}.5{unit}" for age in AGES] + ["n/a"]})
+    assert table.frame["v"].tolist()[:N] == [age + 0.5 for age in AGES]
+    assert f"'v' was read as numbers in {unit.strip()}." in table.notes
+    schema = Schema.from_json(Schema.fit(table).to_json())
+    assert schema.encode({"v": [f"7{unit}", "8"]}).numbers.tolist() == [[7], [8]]
+    with pytest.raises(ValueError, match=f"'7 ft' is not a number in {unit.strip()}"):
+        schema.encode({"v": ["7 ft"]})
+
+
+@pytest.mark.parametrize(
+    "words", [["5 mm", "2 cm"], ["1st", "2nd"], ["007A", "012A"], ["A1b", "A2b"]]
+)
+def test_mixed_units_and_codes_are_words(words):
+    assert column_of(words * 9).kind == "categorical"

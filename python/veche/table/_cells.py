@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from itertools import product
 from typing import Any
@@ -38,6 +39,7 @@ _DATE = re.compile(
     r"(\d\d?[-/. ](\d\d?|(?!day)[A-Za-z]{3,9})[-/. ]|[A-Za-z]{3,9} \d\d?,? )\d\d(\d\d)?\b.*"
 )
 _DURATION = re.compile(r"(-?\d{1,9}) days?,? \+?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")
+_MEASURE = re.compile(r"(.{0,40}?\d)\s?((?:[^\W\d_]|°)(?:[^\W\d]|[°/·]){0,11}[23]?)")
 _DAYS = ["%d/%m/", "%m/%d/", "%d-%m-", "%m-%d-", "%d.%m.", "%d-%b-", "%d %b ", "%d %B "]
 _DAYS += ["%b %d, ", "%B %d, ", "%b %d ", "%B %d "]
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
@@ -78,6 +80,17 @@ def days(text: str) -> float:
         return math.nan
     n_days, hours, minutes, seconds = map(float, parts.groups())
     return (((n_days * 24 + hours) * 60 + minutes) * 60 + seconds) / 86400
+
+
+def common_unit(cells: Iterable[str]) -> str:
+    """Find the unit, such as "mm" or "°C", if every cell is a number with the same one."""
+    numbers, units = [], set()
+    for parts in map(_MEASURE.fullmatch, cells):
+        if not (parts and is_number(parts[1])):
+            return ""
+        numbers.append(parts[1])
+        units.add(parts[2])
+    return units.pop() if len(units) == 1 and not are_codes(numbers) else ""
 
 
 def are_codes(cells: list[str]) -> bool:

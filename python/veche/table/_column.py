@@ -45,6 +45,8 @@ class Column(NamedTuple):
         The least and greatest value of a numeric or date column that has any.
     rare : tuple of int
         The codes of the levels with so few rows that their names are never saved or used in a rule.
+    unit : str
+        What followed each number, such as "mm". A later table may have it or leave it out.
     """
 
     name: str
@@ -56,6 +58,7 @@ class Column(NamedTuple):
     gap_codes: tuple[float, ...] = ()
     bounds: tuple[float, ...] = ()
     rare: tuple[int, ...] = ()
+    unit: str = ""
 
     def describe(self) -> dict[str, Any]:
         """Give what a user is told of the column."""

@@ -203,6 +203,7 @@ def _fit(table: Table, name: str, kind: str | None, gap_codes: list[float]) -> C
         return with_levels(column._replace(gap_codes=own_codes), table.frame[name])
     if kind not in ("numeric", "date"):
         return column
+    column = column._replace(unit=table.units.get(name, ""))
     values = _numbers(table, name, column, table.style)
     n_gaps = int(np.count_nonzero(np.isnan(values)))
     bounds = (float(np.nanmin(values)), float(np.nanmax(values))) if n_gaps < len(values) else ()
@@ -220,14 +221,15 @@ def _numbers(table: Table, name: str, column: Column, style: Style) -> Floats:
     guessed = table.gap_codes.get(name, [])
     low, high = column.bounds or (math.inf, -math.inf)
     codes = [code for code in guessed if not low <= code <= high]
-    if codes != guessed or values.dtype.kind not in ("M" if is_date else "fiub"):
+    is_other_unit = table.units.get(name, column.unit) != column.unit
+    if is_other_unit or codes != guessed or values.dtype.kind not in ("M" if is_date else "fiub"):
         cells = table.cells(name)
         if 0 <= low <= high <= 1:  # flags come as 0 and 1 from one program, as words from another
             cells = np.array([_TRUTHS.get(fold(cell), cell) for cell in cells], dtype=object)
-        reading = (read_dates if is_date else read_numbers)(cells, style)
+        reading = read_dates(cells, style) if is_date else read_numbers(cells, style, column.unit)
         if reading.doubt and reading.doubt.ambiguous and column.bounds and not is_date:
             # The two readings of 1,250 are a thousandfold apart, so the fitted range may tell.
-            both = [read_numbers(cells, style._replace(decimal=mark)) for mark in ".,"]
+            both = [read_numbers(cells, style._replace(decimal=mark), column.unit) for mark in ".,"]
             fitting = [r for r in both if low <= np.nanmedian(r.values) <= high]
             reading = fitting[0] if len(fitting) == 1 else reading
         if reading.doubt:
@@ -287,7 +289,7 @@ def _holds(items: Any, kind: type) -> bool:
 
 def _is_valid(column: Column) -> bool:
     return (
-        _holds((column.name, column.reason), str)
+        _holds((column.name, column.reason, column.unit), str)
         and column.kind in KINDS
         and isinstance(column.n_gaps, int)
         and _holds(column.levels, str)

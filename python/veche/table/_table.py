@@ -58,6 +58,7 @@ class Table:
     doubts: dict[str, Doubt] = field(default_factory=dict)
     markers: set[str] = field(default_factory=set)  # the gaps in the columns that pandas typed
     gap_codes: dict[str, list[float]] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)  # that followed a column's numbers
     _at_hand: dict[str, Array] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:

@@ -221,6 +221,9 @@ def _fill(
         elif reading.strays is not None:
             word = quote(table.texts[name][reading.strays.argmax()])
             table.notes.append(f"{name!r} was read as text, as it has many words such as {word}.")
+        elif reading.unit:
+            table.units[name] = reading.unit
+            table.notes.append(f"{name!r} was read as numbers in {reading.unit}.")
         columns[name] = (
             pd.Categorical(reading.values) if name in nominal else _whole(reading.values)
         )

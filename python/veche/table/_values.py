@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -41,6 +42,7 @@ class Reading(NamedTuple):
     choice: Any = None  # the decimal mark or order of day and month that the cells prove
     doubt: Doubt | None = None
     strays: Booleans | None = None
+    unit: str = ""
 
 
 def spread(items: Sequence[Item] | Array, size: int) -> list[Item]:
@@ -68,6 +70,8 @@ def read(cells: Array, style: Style) -> Reading:
         reading = read_dates(cells, style)
     elif 2 * sum(n for cell, n in sample.items() if _is_quantity(cell)) >= sample.total():
         reading = read_numbers(cells, style)
+    elif unit := _cells.common_unit(sample):
+        reading = read_numbers(cells, style, unit)
     else:
         return read_words(cells, style)
     if reading.doubt is None:
@@ -91,10 +95,12 @@ def read_words(cells: Array, style: Style) -> Reading:
     return Reading(values[rows], tuple(sorted(markers - {""})))
 
 
-def read_numbers(cells: Array, style: Style) -> Reading:
-    """Read a column as float64."""
+def read_numbers(cells: Array, style: Style, unit: str = "") -> Reading:
+    """Read a column as float64. Its numbers may be followed by the unit."""
     remedy = 'pass decimal="." or decimal="," to name the decimal mark'
-    return _choose(cells, style, _both_marks, style.decimal, "a number", remedy)
+    noun = f"a number in {unit}" if unit else "a number"
+    reading = _choose(cells, style, partial(_both_marks, unit), style.decimal, noun, remedy)
+    return reading._replace(unit=unit)
 
 
 def read_dates(cells: Array, style: Style) -> Reading:
@@ -139,7 +145,8 @@ def _is_quantity(cell: str) -> bool:
     return _cells.is_number(cell) or not math.isnan(_cells.days(cell))
 
 
-def _both_marks(words: list[str]) -> dict[Any, Array]:
+def _both_marks(unit: str, words: list[str]) -> dict[Any, Array]:
+    words = [word.removesuffix(unit).rstrip() for word in words]
     readings = {mark: np.array([_cells.number(word, mark) for word in words]) for mark in ".,"}
     for i in np.flatnonzero(np.isnan(readings["."]) & np.isnan(readings[","])):
         readings["."][i] = readings[","][i] = _cells.days(words[i])
