@@ -54,6 +54,17 @@ def test_a_mixture_leaves_the_plateau_of_random_memberships():
     assert np.median(ends) == pytest.approx(best, abs=0.01)
 
 
+@on_linux
+@pytest.mark.any_cpu
+def test_a_cost_matrix_may_have_more_cells_than_32_bits_count():
+    try:
+        costs = np.zeros((2049, 2**20))  # pages that are only read take no memory
+    except MemoryError:
+        pytest.skip("17 GB of addresses were refused")
+    costs[0, -1], costs[-2, 7], costs[-1, -1] = -1, -2, -2
+    assert assignment.linear_sum_assignment(costs)[1][-2:].tolist() == [7, 2**20 - 1]
+
+
 @pytest.mark.parametrize(("shape", "stretch"), [((200, 2), 1), ((300, 6), 3)])
 def test_one_gaussian_has_no_clusters(shape, stretch):
     X = np.random.default_rng(0).standard_normal(shape)

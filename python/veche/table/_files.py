@@ -91,9 +91,11 @@ def _repeated_bytes(data: bytes, file: Any) -> Iterator[int]:
     coded = parquet.ParquetFile(io.BytesIO(data), metadata=file.metadata, read_dictionary=paths)
     for i, (j, column) in product(range(file.num_row_groups), enumerate(file.schema)):
         part = file.metadata.row_group(i).column(j)
+        # Arrow cannot keep the dictionary of a part that goes on in a delta encoding.
+        is_coded = part.has_dictionary_page and "DELTA" not in "".join(part.encodings)
         if column.physical_type == "FIXED_LEN_BYTE_ARRAY":
             yield part.num_values * column.length
-        elif column.physical_type == "BYTE_ARRAY" and part.has_dictionary_page:
+        elif column.physical_type == "BYTE_ARRAY" and is_coded:
             for array in coded.read_row_group(i, [column.path]).column(0).chunks:
                 while array.type.num_fields:  # down through lists and records
                     array = array.field(0) if isinstance(array, StructArray) else array.values
