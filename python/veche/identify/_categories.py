@@ -47,14 +47,15 @@ def objection(
     """
     from scipy.special import fdtrc
 
-    if not new or (is_lost := np.isnan(next(iter(new.values())))).mean() > _MOST_LOST:
+    steps, is_lost = options["lags"] + 1, np.isnan(next(iter(new.values()), np.nan))
+    if is_lost.mean() * steps > _MOST_LOST:
         return "too rare to fit"
     if new.keys() & (data | old).keys():
         return "another column has the name of one"
-    steps = options["lags"] + 1
     if count_terms(options["degree"], len(data) * steps - 1, len(old | new) * steps) > MOST_TERMS:
         return f"they would take over {MOST_TERMS} terms"
-    data = data | {target: np.where(is_lost, np.nan, data[target])}
+    size = np.nanmax(np.abs(data[target])) or 1  # or the squares might overflow
+    data = data | {target: np.where(is_lost, np.nan, data[target] / size)}
     (before, rank_before, _), (after, rank, n) = (
         _squared_error(data | levels, target, indicators=list(levels), **options)
         for levels in (old, old | new)
