@@ -1,5 +1,6 @@
 """Draw the README's chart from the table in docs/performance.md: ``python -m bench.chart``."""
 
+import re
 from pathlib import Path
 
 import matplotlib as mpl
@@ -33,7 +34,8 @@ def main() -> None:
         figure = Figure(figsize=(8, 3.6), layout="constrained")
         ax = figure.subplots()
         bars = ax.barh(titles, [ratios[title] - 1 for title in titles], left=1, color="#0072b2")
-        ax.bar_label(bars, [f"{ratios[t]:g}x {rows[t].peer}" for t in titles], padding=4)
+        peers = {title: re.split("[ ,]", row.peer)[0] for title, row in rows.items()}
+        ax.bar_label(bars, [f"{ratios[t]:g}x {peers[t]}" for t in titles], padding=4)
         ax.set_xscale("log")
         ax.set_xlim(1, 4 * max(ratios.values()))
         ax.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
