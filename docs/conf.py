@@ -14,6 +14,7 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "nu
 templates_path = ["_templates"]
 exclude_patterns = ["_templates"]
 default_role = "py:obj"
+smartquotes = False  # so that "auto" can be copied from a docstring
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 
