@@ -91,7 +91,8 @@ VECHE_API veche_status veche_vote_shares(veche_context *context, const veche_com
                                          const int64_t *labels, int64_t n_clusters, double *shares);
 
 /* Renames the clusters of `labels` so that as many rows as possible agree with `reference`. Both
- * hold numbers from 0 to n - 1, or -1. Clusters left over follow the reference's last number. */
+ * hold numbers from 0 to n - 1, or -1; a number that no row has is no cluster. Clusters left over
+ * follow the reference's last number. `aligned` may be `labels`. */
 VECHE_API veche_status veche_align(veche_context *context, const int64_t *labels,
                                    const int64_t *reference, int64_t n, int64_t *aligned);
 

@@ -27,6 +27,7 @@ static double *line_of(overlaps table, const veche_voter *voter, int64_t cluster
 
 static double sum_of(const double *values, int64_t count) {
     double sum = 0;
+#pragma omp simd reduction(+ : sum)
     for (int64_t i = 0; i < count; i++)
         sum += values[i];
     return sum;
@@ -74,8 +75,9 @@ static double agreement_of(veche_call *call, overlaps table, const veche_voter *
     for (int64_t a = 0; cells.b_sizes && a < cells.n_a; a++)
         for (int64_t c = 0; c < cells.n_b; c++) {
             const int64_t count = (int64_t)line_of(table, voter, a)[c];
-            if (count > 0)
-                cells.cells[cells.n_cells++] = (veche_cell){a, c, count};
+            if (count == 0)
+                continue;
+            cells.cells[cells.n_cells++] = (veche_cell){a, c, count};
             cells.a_sizes[a] += count;
             cells.b_sizes[c] += count;
             cells.total += count;
@@ -114,7 +116,8 @@ static bool cast_votes(veche_call *call, const veche_ballots *ballots, overlaps 
                 line[c] = size > 0 ? voter->weight * (line[c] / size) : 0;
         }
     }
-    return veche_run_pass(call, ballots, (veche_pass){table.width, table.counts, NULL}, visit, job);
+    return veche_run_pass(call, ballots, (veche_pass){table.width, .table = table.counts}, visit,
+                          job);
 }
 
 static void rank_block(const void *job, const veche_row_block *block) {

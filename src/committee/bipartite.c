@@ -55,7 +55,8 @@ static bool measure_degrees(veche_call *call, const walk *w) {
     for (const veche_voter *voter = voters; voter < end; voter++)
         for (int64_t code = 1; code <= voter->n_clusters; code++)
             w->table[(voter->first_line + code) * width] = voter->weight;
-    if (!veche_run_pass(call, w->ballots, (veche_pass){width, w->table, w->sums}, measure_block, w))
+    if (!veche_run_pass(call, w->ballots, (veche_pass){width, .table = w->table, .sums = w->sums},
+                        measure_block, w))
         return false;
     for (int64_t line = 0; line < w->length; line++)
         w->scale[line] = w->sums[line * width] > LEAST_DEGREE
@@ -79,7 +80,8 @@ static bool step(veche_call *call, walk *w, const double *from, double *to) {
         for (int64_t line = 0; line < w->length; line++)
             w->table[line * w->width + v] = w->scale[line] * from[v * w->length + line];
     w->n_steps++;
-    if (!veche_run_pass(call, w->ballots, (veche_pass){w->width, w->table, w->sums}, step_block, w))
+    if (!veche_run_pass(call, w->ballots,
+                        (veche_pass){w->width, .table = w->table, .sums = w->sums}, step_block, w))
         return false;
     for (int64_t v = 0; v < w->n_vectors; v++)
         for (int64_t line = 0; line < w->length; line++)
@@ -248,7 +250,7 @@ static bool divide(veche_call *call, const walk *w, int64_t n_dims,
         settings.n_init = settings.max_iter = 1;
     }
     fit.labels = labels;
-    return veche_run_pass(call, w->ballots, (veche_pass){w->width, w->table, NULL}, embed_block,
+    return veche_run_pass(call, w->ballots, (veche_pass){w->width, .table = w->table}, embed_block,
                           &e) &&
            veche_fit_kmeans(call, &rows, VECHE_EUCLIDEAN, &settings, &fit);
 }

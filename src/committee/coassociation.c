@@ -45,7 +45,7 @@ static bool find_equal_votes(veche_call *call, const veche_ballots *ballots,
     for (int64_t at = 0; fingerprints && at < ballots->n_lines * width; at++)
         table[at] = veche_random_uniform(&random) - 0.5;
     const bool done =
-        veche_run_pass(call, ballots, (veche_pass){width, table, NULL}, keep_fingerprints,
+        veche_run_pass(call, ballots, (veche_pass){width, .table = table}, keep_fingerprints,
                        &fingerprints) &&
         veche_find_duplicates(call, fingerprints, ballots->n_rows, 2 * sizeof(double), found);
     veche_free(call, fingerprints);
@@ -136,7 +136,7 @@ static bool compare_groups(veche_call *call, const veche_ballots *ballots, bool 
                         voter->weight * (seen - (parted ? veche_share(voter, first + c, code) : 0));
             }
         }
-        if (!veche_run_pass(call, ballots, (veche_pass){PANEL, table, NULL}, store_panel, &to))
+        if (!veche_run_pass(call, ballots, (veche_pass){PANEL, .table = table}, store_panel, &to))
             return false;
     }
     veche_free(call, table);

@@ -133,7 +133,7 @@ static bool refill_empty_centers(veche_call *call, const fit *f) {
 /* Lloyd's steps from the centers in f->counts. */
 static bool iterate(veche_call *call, const fit *f, int64_t max_iter, veche_consensus_result *run) {
     const double *totals = f->counts + f->ballots->n_lines * f->width;
-    const veche_pass pass = {f->width, f->closeness, f->counts};
+    const veche_pass pass = {f->width, .table = f->closeness, .sums = f->counts};
     memset(f->labels, -1, (size_t)f->ballots->n_rows * sizeof *f->labels);
     move_centers(f);
     run->objective = INFINITY;
@@ -219,7 +219,7 @@ static bool seed_centers(veche_call *call, const fit *f, veche_random random) {
             put_center_on_row(&s.trials, c, rows[c]);
         }
         move_centers(&s.trials);
-        if (!veche_run_pass(call, f->ballots, (veche_pass){TRIALS, s.trials.closeness, NULL},
+        if (!veche_run_pass(call, f->ballots, (veche_pass){TRIALS, .table = s.trials.closeness},
                             try_block, &s))
             return false;
         const int64_t chosen = center ? best_trial(&s, n) : 0;

@@ -50,7 +50,7 @@ bool veche_run_pass(veche_call *call, const veche_ballots *ballots, veche_pass p
     const int64_t soft_lines =
         n_hard < ballots->n_voters ? ballots->n_lines - ballots->voters[n_hard].first_line : 0;
     const double terms = (double)(n_hard + soft_lines + 1);
-    const double row_ns = terms * (pass.table ? 0.05 * (double)pass.width : 0.4);
+    const double row_ns = terms * (pass.table || pass.is_sparse ? 0.05 * (double)pass.width : 0.4);
 
     /* More parts keep more threads busy, but each must be cleared and added. */
     const double most_parts = pass.sums ? sqrt((double)n * terms / (double)table_size) / 2 : 64;
@@ -63,7 +63,7 @@ bool veche_run_pass(veche_call *call, const veche_ballots *ballots, veche_pass p
     if (pass.sums)
         self.other_parts =
             veche_alloc(call, veche_product(n_parts - 1, table_size), sizeof(double));
-    const int64_t scratch = pass.table ? 8 * veche_min(grain, VECHE_BLOCK_ROWS) * pass.width : 0;
+    const int64_t scratch = 8 * (pass.table ? veche_min(grain, VECHE_BLOCK_ROWS) : 1) * pass.width;
     for (; self.first_row < n; self.first_row += n_parts * grain) {
         const int64_t count = veche_min(n_parts * grain, n - self.first_row);
         if (!veche_parallel(call, (veche_loop){count, grain, row_ns, scratch}, visit_chunk, &self))
@@ -82,5 +82,5 @@ static void tally_block(const void *labels, const veche_row_block *block) {
 
 bool veche_count_votes(veche_call *call, const veche_ballots *ballots, const int64_t *labels,
                        int64_t width, double *counts) {
-    return veche_run_pass(call, ballots, (veche_pass){width, NULL, counts}, tally_block, labels);
+    return veche_run_pass(call, ballots, (veche_pass){width, .sums = counts}, tally_block, labels);
 }

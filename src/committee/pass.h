@@ -36,6 +36,7 @@ typedef struct {
     int64_t width;
     const double *table; /* NULL if the visitor needs no scores */
     double *sums;        /* overwritten; NULL if the visitor adds nothing */
+    bool is_sparse;      /* there is no table: the visitor forms scores, and has room for one row */
 } veche_pass;
 
 bool veche_run_pass(veche_call *call, const veche_ballots *ballots, veche_pass pass,

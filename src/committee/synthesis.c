@@ -3,8 +3,9 @@
  *
  * With the others fixed, one member's best renaming is an assignment problem. A pass over the rows
  * yields every member's problem, in O(n T k) time (O(n T k^2) for soft members), and B is never
- * stored. All members then move at once; if that does not help, the better half of them do, and so
- * on down to one, whose gain is certain.
+ * stored. Where a row of B is mostly zeros, the number of its other cells takes the place of k.
+ * All members then move at once; if that does not help, the better half of them do, and so on down
+ * to one, whose gain is certain.
  */
 #include <math.h>
 #include <string.h>
@@ -37,7 +38,7 @@ typedef struct {
     double *loss;    /* per voter: minus what its move gains */
     int64_t *movers; /* voters, the greatest gain first */
 
-    double *votes; /* the table that gives B */
+    double *votes; /* the table that gives B, or NULL if B is sparse */
     double *gains; /* per line and column: the gain of that place */
     int64_t *labels;
     double objective;
@@ -100,6 +101,43 @@ static void visit_block(const void *job, const veche_row_block *block) {
         kernels->scatter(block);
 }
 
+/* The same for a sparse B, of which only the cells that have a vote are touched. */
+static void visit_sparse_block(const void *job, const veche_row_block *block) {
+    const synthesis *s = job;
+    const veche_voter *voters = s->ballots->voters, *end = voters + s->ballots->n_voters;
+    double *b = memset(block->scores, 0, (size_t)s->k * sizeof *b), sum = 0;
+    for (int64_t row = block->begin; row < block->begin + block->count; row++) {
+        for (const veche_voter *voter = voters; voter < end; voter++)
+            b[s->place[voter->first_line + voter->codes[row]]] += voter->weight;
+        double greatest = 0;
+        for (const veche_voter *voter = voters; voter < end; voter++) {
+            const int64_t j = s->place[voter->first_line + voter->codes[row]];
+            const double cell = b[j];
+            if (cell == 0)
+                continue;
+            b[j] = 0;
+            sum += cell * (1 - cell);
+            if (cell > greatest || (cell == greatest && j < s->labels[row])) {
+                greatest = cell;
+                s->labels[row] = j;
+            }
+            for (const veche_voter *other = voters; other < end && !s->is_settled; other++)
+                block->sums[(other->first_line + other->codes[row]) * s->width + j] += cell;
+        }
+    }
+    block->totals[0] += sum;
+}
+
+/* Whether each voter gives each row one vote, and these fill so little of B that skipping the rest
+ * beats vectors. */
+static bool is_sparse(const synthesis *s) {
+    const veche_ballots *ballots = s->ballots;
+    for (int64_t t = 0; t < ballots->n_voters; t++)
+        if (ballots->voters[t].abstains || ballots->voters[t].shares)
+            return false;
+    return s->options->functional == VECHE_FUNCTIONAL_SQUARED && s->k > 16 + 3 * ballots->n_voters;
+}
+
 /* Weighs the product of B with a voter's votes, and for the exact step takes the voter's own part
  * out of it. Rows of B sum to 1, so a line sums to the size of its cluster. */
 static void finish_gains(const synthesis *s, const veche_voter *voter) {
@@ -116,17 +154,18 @@ static void finish_gains(const synthesis *s, const veche_voter *voter) {
 /* Finds the labels, the objective and the gains under the present places. */
 static bool evaluate(veche_call *call, synthesis *s) {
     const veche_ballots *ballots = s->ballots;
-    for (int64_t t = 0; t < ballots->n_voters; t++) {
+    for (int64_t t = 0; t < ballots->n_voters && s->votes; t++) {
         const veche_voter *voter = &ballots->voters[t];
         for (int64_t code = 0, line = voter->first_line; code <= voter->n_clusters; code++, line++)
             for (int64_t j = 0; j < s->k; j++)
                 s->votes[line * s->width + j] =
                     voter->weight * (code ? s->place[line] == j : 1 / (double)s->k);
     }
-    if (!veche_run_pass(call, ballots, (veche_pass){s->width, s->votes, s->gains}, visit_block, s))
+    const veche_pass pass = {s->width, s->votes, s->gains, .is_sparse = !s->votes};
+    if (!veche_run_pass(call, ballots, pass, s->votes ? visit_block : visit_sparse_block, s))
         return false;
     s->objective = fmax(s->gains[ballots->n_lines * s->width], 0);
-    for (int64_t t = 0; t < ballots->n_voters && !s->row_by_row; t++)
+    for (int64_t t = 0; t < ballots->n_voters && !s->row_by_row && !s->is_settled; t++)
         finish_gains(s, &ballots->voters[t]);
     return true;
 }
@@ -135,16 +174,14 @@ static bool evaluate(veche_call *call, synthesis *s) {
  * the others join where they gain most. */
 static bool propose(veche_call *call, const synthesis *s, const veche_voter *voter) {
     const int64_t k = s->k, n_clusters = voter->n_clusters;
-    const double *gains = s->gains + (voter->first_line + 1) * s->width;
+    double *gains = s->gains + (voter->first_line + 1) * s->width;
     int64_t *proposed = s->proposed + voter->first_line + 1;
+    const veche_row_block lines = {.count = n_clusters, .width = s->width, .scores = gains};
+    veche_pass_kernels_float64()->choose(&lines, k, proposed);
     for (int64_t a = 0; a < n_clusters; a++) {
-        const double *gain = gains + a * s->width;
-        int64_t best = 0;
-        for (int64_t j = 1; j < k; j++)
-            best = gain[j] > gain[best] ? j : best;
+        const double *gain = gains + a * s->width, best = gain[proposed[a]];
         for (int64_t j = 0; j < k; j++)
-            s->problem[a * k + j] = gain[best] - gain[j];
-        proposed[a] = best;
+            s->problem[a * k + j] = best - gain[j];
     }
     veche_match(call, s->problem, n_clusters, k, false, s->workspace, s->partner);
     if (!veche_poll(call, 0))
@@ -257,7 +294,7 @@ static bool is_placed_like(const synthesis *s, const int64_t *other) {
 static bool allocate(veche_call *call, synthesis *s) {
     const veche_ballots *ballots = s->ballots;
     const int64_t most_clusters = veche_most_clusters(ballots);
-    s->votes = veche_make_table(call, ballots, s->width);
+    s->votes = is_sparse(s) ? NULL : veche_make_table(call, ballots, s->width);
     s->gains = veche_make_table(call, ballots, s->width);
     s->place = veche_alloc(call, ballots->n_lines, sizeof *s->place);
     s->proposed = veche_alloc_zeroed(call, ballots->n_lines, sizeof *s->proposed);

@@ -245,6 +245,14 @@ def test_cancel(method):
     assert_cancels(lambda progress: consensus(table, 40, method=method, progress=progress))
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.int64])
+def test_align_reads_arrays_of_integers_as_it_reads_lists(dtype):
+    rng = np.random.default_rng(0)
+    for n in range(1, 60):  # numbers are skipped, unassigned, or too large to stand for themselves
+        labels, reference = rng.choice([-1, 0, 2, 3, 7, 20], (n, 2)).astype(dtype).T
+        assert align(labels, reference).tolist() == align(list(labels), list(reference)).tolist()
+
+
 def test_align():
     assert align([5, 5, 9, 9, 7, -1], [20, 20, 10, 10, 10, 10]).tolist() == [20, 20, 10, 10, 21, -1]
     assert align([0, 0, 1, 2], ["x", "x", "y", None]).tolist() == ["x", "x", "y", 0]

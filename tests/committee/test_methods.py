@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
@@ -72,13 +73,21 @@ def test_synthesis_against_every_matching(soft, functional, step):
     assert n_optimal >= (47 if step == "exact" else 25)  # the bound stops sooner
 
 
-@pytest.mark.parametrize("noise", [0.2, 0.7])  # the sample is decisive for the first alone
-def test_synthesis_of_many_rows_is_the_vote_of_all(noise):
-    members, truth = noisy([1] * 3, 9000, 15, noise)
+# The sample is decisive for the first alone, and the last leaves most cells without a vote.
+@pytest.mark.parametrize(("k", "noise"), [(3, 0.2), (3, 0.7), (70, 0.6)])
+def test_synthesis_of_many_rows_is_the_vote_of_all(k, noise):
+    members, truth = noisy([1] * k, 9000, 15, noise)
     b = np.mean([one_hot(align(member, truth)) for member in members], axis=0)
-    result = consensus(members, 3, method="synthesis")
+    result = consensus(members, k, method="synthesis")
     assert result.objective == pytest.approx((b * (1 - b)).sum())
     assert_allclose(b[np.arange(9000), align(result.labels, truth)], b.max(1))
+
+
+def test_synthesis_of_many_clusters_leaves_no_member_a_better_matching():
+    members = np.random.default_rng(0).integers(40, size=(2, 600))
+    shared = one_hot(members[0]).T @ one_hot(members[1])
+    n_agreed = shared[linear_sum_assignment(shared, maximize=True)].sum()
+    assert consensus(list(members), 40).objective == (600 - n_agreed) / 2
 
 
 def test_synthesis_tells_when_it_is_stopped():

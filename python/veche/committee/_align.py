@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
@@ -34,6 +34,14 @@ def align(labels: ArrayLike | Partition, reference: ArrayLike | Partition) -> np
     >>> align(["b", "b", "a", "a", "c"], [0, 0, 1, 1, 1])
     array([0, 0, 1, 1, 2])
     """
+    if _is_plain(labels) and _is_plain(reference) and len(labels) == len(reference):
+        aligned = labels.astype(np.int64)
+        try:
+            native.align(aligned, np.ascontiguousarray(reference, np.int64), aligned)
+        except ValueError:
+            pass  # only numbers from -1 to n - 1 can do without codes
+        else:
+            return aligned
     codes, own_names = as_labels(labels)
     reference_codes, reference_names = as_labels(reference, "reference", len(codes))
     aligned = np.empty_like(codes)
@@ -47,6 +55,10 @@ def align(labels: ArrayLike | Partition, reference: ArrayLike | Partition) -> np
     if len(whole) == len(names):
         return np.array(whole + added, np.int64).take(aligned)
     return np.fromiter(names + added, object)[aligned]
+
+
+def _is_plain(labels: object) -> TypeGuard[np.ndarray[Any, Any]]:
+    return type(labels) is np.ndarray and labels.ndim == 1 and labels.dtype.kind == "i"
 
 
 def _is_whole(name: Any) -> bool:
