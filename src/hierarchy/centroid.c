@@ -13,6 +13,11 @@
 #include "hierarchy/center_set.h"
 #include "hierarchy/centers.h"
 
+/* Once enough stale bounds have come to the top to repay a pass over the heap, all those within
+ * REACH of it search together. In few columns a search is too short for that to gain. */
+enum { FEWEST_STALE = 5, ENTRIES_PER_STALE = 100 };
+static const double REACH = 1.05;
+
 typedef struct {
     double cost;
     int32_t name;
@@ -33,6 +38,19 @@ static void sink(entry *heap, int64_t size, int64_t at, entry moved) {
     heap[at] = moved;
 }
 
+/* A batch fills the lanes and the threads, as a single search cannot. */
+static bool renew_lowest(veche_call *call, veche_centers *set, entry *heap, int64_t size) {
+    if (!veche_renew_partners(call, set, REACH * heap[0].cost))
+        return false;
+    for (int64_t at = size - 1; at >= 0; at--) {
+        const int32_t name = heap[at].name;
+        if (veche_is_unmerged(set, name))
+            heap[at].cost = veche_cluster_named(set, name)->cost;
+        sink(heap, size, at, heap[at]);
+    }
+    return true;
+}
+
 static bool merge_closest_pairs(veche_call *call, const veche_matrix *x, const double *weights,
                                 veche_center_rule rule, veche_merge *merges) {
     const int64_t mark = veche_mark(call);
@@ -45,7 +63,12 @@ static bool merge_closest_pairs(veche_call *call, const veche_matrix *x, const d
     for (int64_t slot = size - 1; slot >= 0; slot--)
         sink(heap, size, slot, (entry){set.clusters[slot].cost, set.tree.rows[slot]});
 
-    while (set.n_clusters > 1) {
+    for (int64_t n_stale = 0; set.n_clusters > 1;) {
+        if (x->cols > VECHE_KD_FEW_COLUMNS && n_stale > FEWEST_STALE + size / ENTRIES_PER_STALE) {
+            if (!renew_lowest(call, &set, heap, size))
+                return false;
+            n_stale = 0;
+        }
         int32_t name = heap[0].name;
         if (!veche_is_unmerged(&set, name)) {
             size--;
@@ -54,6 +77,8 @@ static bool merge_closest_pairs(veche_call *call, const veche_matrix *x, const d
         }
         if (veche_is_unmerged(&set, veche_cluster_named(&set, name)->partner))
             name = veche_merge_with_partner(&set, name);
+        else
+            n_stale++;
         if (!veche_tidy_centers(call, &set) || !veche_renew_partner(call, &set, name))
             return false;
         sink(heap, size, 0, (entry){veche_cluster_named(&set, name)->cost, name});
