@@ -3,12 +3,13 @@
  * five of the 64 bits. */
 #include "core/sort.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/memory.h"
 #include "core/random.h"
 
-enum { SHORT_RUN = 24, MOST_BUCKET_BITS = 11 };
+enum { SHORT_RUN = 24, MOST_BUCKET_BITS = 11, LONG_PASS = 1 << 16 };
 
 typedef struct {
     uint64_t key;
@@ -113,8 +114,10 @@ static inline int64_t partition(double *values, int64_t n, double pivot, bool or
     return count;
 }
 
-double veche_select(double *values, int64_t n, int64_t rank) {
+double veche_select_polling(veche_call *call, double *values, int64_t n, int64_t rank) {
     for (uint64_t turn = 1; n > 1; turn++) {
+        if (call && n > LONG_PASS && !veche_poll(call, 0))
+            return NAN;
         const double pivot = values[veche_scramble(turn) % (uint64_t)n];
         int64_t below = partition(values, n, pivot, false);
         if (rank < below) {
@@ -131,4 +134,8 @@ double veche_select(double *values, int64_t n, int64_t rank) {
         rank -= below;
     }
     return values[0];
+}
+
+double veche_select(double *values, int64_t n, int64_t rank) {
+    return veche_select_polling(NULL, values, n, rank);
 }

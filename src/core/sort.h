@@ -11,4 +11,7 @@ bool veche_argsort(veche_call *call, const double *keys, int64_t n, int64_t *ord
  * reordered around it, with none greater before it and none less after. None may be NaN. */
 double veche_select(double *values, int64_t n, int64_t rank);
 
+/* The same, polling the call (or NULL) before each long pass. NaN once that is cancelled. */
+double veche_select_polling(veche_call *call, double *values, int64_t n, int64_t rank);
+
 #endif

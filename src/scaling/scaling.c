@@ -8,10 +8,13 @@
 #include "core/team.h"
 #include "scaling/columns.h"
 
+/* A longer column takes too long to go without polling, so it is left to the calling thread. */
+enum { MOST_ROWS_IN_TASK = 1 << 22, ROWS_PER_POLL = 1 << 16 };
+
 /* Interpolates between the two nearest ranks, as NumPy and R do by default. */
-static double value_at(double *values, int64_t n, double rank) {
+static double value_at(veche_call *call, double *values, int64_t n, double rank) {
     const int64_t below = (int64_t)rank;
-    const double low = veche_select(values, n, below);
+    const double low = veche_select_polling(call, values, n, below);
     if (rank == (double)below)
         return low;
     double high = INFINITY;
@@ -26,25 +29,43 @@ typedef struct {
     double *offsets, *scales;
 } robust_job;
 
-/* Leaves a scale as it is if the quartiles are equal. */
-static void robust_chunk(void *argument, veche_chunk chunk) {
-    const robust_job *job = argument;
+/* Leaves the scale as it is if the quartiles are equal. The call is NULL within a task. */
+static void fit_robust(veche_call *call, const robust_job *job, int64_t j, double *values) {
     const veche_matrix x = *job->x;
-    double *values = chunk.scratch;
-    for (int64_t j = chunk.begin; j < chunk.end; j++) {
-        int64_t n = 0;
-        for (int64_t i = 0; i < x.rows; i++) {
+    int64_t n = 0;
+    for (int64_t top = 0; top < x.rows; top += ROWS_PER_POLL) {
+        for (int64_t i = top; i < veche_min(top + ROWS_PER_POLL, x.rows); i++) {
             const double value = values[n] = veche_at(&x, i, j);
             n += !isnan(value);
         }
-        const double last = (double)(n - 1);
-        job->offsets[j] = value_at(values, n, last / 2);
-        /* The values are now parted at the median, so each quartile is in its own half. */
-        const int64_t half = n < 4 ? 0 : n / 2;
-        const double upper = value_at(values + half, n - half, 0.75 * last - (double)half);
-        const double spread = upper - value_at(values, half > 0 ? half : n, last / 4);
-        job->scales[j] = spread > 0 ? spread : job->scales[j];
+        if (call && !veche_poll(call, (double)j / (double)x.cols))
+            return;
     }
+    const double last = (double)(n - 1);
+    job->offsets[j] = value_at(call, values, n, last / 2);
+    /* The values are now parted at the median, so each quartile is in its own half. */
+    const int64_t half = n < 4 ? 0 : n / 2;
+    const double upper = value_at(call, values + half, n - half, 0.75 * last - (double)half);
+    const double spread = upper - value_at(call, values, half > 0 ? half : n, last / 4);
+    job->scales[j] = spread > 0 ? spread : job->scales[j];
+}
+
+static void robust_chunk(void *job, veche_chunk chunk) {
+    for (int64_t j = chunk.begin; j < chunk.end; j++)
+        fit_robust(NULL, job, j, chunk.scratch);
+}
+
+static bool fit_quartiles(veche_call *call, robust_job job) {
+    const veche_matrix *x = job.x;
+    if (x->rows <= MOST_ROWS_IN_TASK) {
+        veche_loop loop = veche_loop_of(x->cols, 50 + 5 * (double)x->rows);
+        loop.scratch_size = x->rows * (int64_t)sizeof(double);
+        return veche_parallel(call, loop, robust_chunk, &job);
+    }
+    double *values = veche_alloc(call, x->rows, sizeof *values);
+    for (int64_t j = 0; j < x->cols && call->status == VECHE_OK; j++)
+        fit_robust(call, &job, j, values);
+    return call->status == VECHE_OK;
 }
 
 static bool fit(veche_call *call, const veche_matrix *x, veche_scaling method, double *offsets,
@@ -66,10 +87,7 @@ static bool fit(veche_call *call, const veche_matrix *x, veche_scaling method, d
         offsets[j] = method == VECHE_SCALE_STANDARD ? column->mean : column->least;
         scales[j] = scale > 0 ? scale : 1;
     }
-    veche_loop loop = veche_loop_of(x->cols, 50 + 5 * (double)x->rows);
-    loop.scratch_size = x->rows * (int64_t)sizeof(double);
-    return method != VECHE_SCALE_ROBUST ||
-           veche_parallel(call, loop, robust_chunk, &(robust_job){x, offsets, scales});
+    return method != VECHE_SCALE_ROBUST || fit_quartiles(call, (robust_job){x, offsets, scales});
 }
 
 veche_status veche_scaling_fit(veche_context *context, const veche_matrix *x, veche_scaling method,
