@@ -47,13 +47,16 @@ def similarity(D: ArrayLike, method: str = "inverse", *, bandwidth: float | None
 
     result = np.empty_like(distances)
     ratios = distances
-    if bandwidth != 1:
+    signed = -float(bandwidth) if method == "exponential" else float(bandwidth)
+    if signed == -1:
+        ratios = np.negative(distances, out=result)
+    elif signed != 1:
         # A Python float takes the array's type, which is faster but may not hold it.
-        divisor = float(bandwidth) if 1e-30 < bandwidth < 1e30 else np.float64(bandwidth)
+        divisor = signed if 1e-30 < bandwidth < 1e30 else np.float64(signed)
         with np.errstate(over="ignore"):
             ratios = np.divide(distances, divisor, out=result)
     if method == "exponential":
-        np.exp(np.negative(ratios, out=result), out=result)
+        np.exp(ratios, out=result)
     elif method == "linear":
         np.subtract(1.0, ratios, out=result).clip(0.0, 1.0, out=result)
     else:
