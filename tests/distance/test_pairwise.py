@@ -269,7 +269,7 @@ def test_one_column_takes_a_number_for_its_inverse_variance():
 
 
 def test_cancel_while_factoring_a_wide_covariance():
-    X, VI = np.eye(2, 1500), np.eye(1500)
+    X, VI = np.eye(2, 2500), np.eye(2500)
     assert_cancels(lambda progress: pdist(X, "mahalanobis", VI=VI, progress=progress))
 
 
