@@ -88,3 +88,20 @@ def test_constants_of_any_shape(shape, dtype):
         scaler = scaling.fit(X, method)
         assert_allclose([scaler.offset, scaler.scale], [offset, scale], rtol=1e-11)
         assert_allclose(scaler.transform(X), (wide - offset) / scale, rtol=1e-6, atol=1e-9)
+
+
+def test_quartiles_of_columns_too_long_for_a_task():
+    n = 2**22 + 1
+    X = np.stack([np.arange(n)[::-1], np.arange(n) * 7 % n], axis=1).astype(np.float32)
+    X[:4, 0] = np.nan
+    scaler = scaling.fit(X, "robust")
+    assert_array_equal([scaler.offset, scaler.scale], [[2**21 - 2, 2**21]] * 2)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("d", [1, 2, 3, 8])
+def test_tall_tables_stored_by_columns(d, dtype):
+    X = np.asfortranarray(np.random.default_rng(0).random((8003, d), dtype))
+    unchanged = scaling.fit([[0] * d, [1] * d], "range")
+    for table in X, X[2:, ::-1], np.broadcast_to(X[:, :1], X.shape):
+        assert_array_equal(unchanged.transform(table), table, strict=True)

@@ -75,4 +75,14 @@ VECHE_API int veche_default_threads(void);
  * the size and ends with `remedy`, which may be NULL. Ask before allocating a large output. */
 VECHE_API veche_status veche_check_memory(veche_context *context, double bytes, const char *remedy);
 
+/* A view of one column: its first number, and the bytes from each number to the next. */
+typedef struct {
+    const void *data;
+    int64_t step;
+} veche_column_view;
+
+/* Lays `cols` columns side by side in `out`, a matrix of their dtype, on the calling thread. */
+VECHE_API veche_status veche_join_columns(veche_context *context, const veche_column_view *columns,
+                                          int64_t rows, int64_t cols, veche_dtype dtype, void *out);
+
 #endif

@@ -24,6 +24,7 @@ FLOAT32 = np.dtype(np.float32)
 _LARGEST_COUNT = 2**62
 _TRUSTED_BYTES = 2**27
 _LONG_FRAME = 500  # rows; below this, asking for its types takes longer than boxing it
+_TALL = 1000  # rows per column; NumPy turns a flatter table from columns to rows as fast as we do
 
 
 def as_array(values: Any, name: str) -> np.ndarray[Any, Any]:
@@ -65,6 +66,11 @@ def as_reals(values: Any, name: str, dtype: DTypeLike | None = None) -> Reals:
         array = _parse_cells(array, name, getattr(values, "columns", None))
     if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
         return array
+    by_columns = array.ndim == 2 and array.strides[0] == array.itemsize  # as a data frame is
+    if by_columns and array.dtype == dtype and len(array) >= _TALL * array.shape[1]:
+        rows = np.empty(array.shape, dtype)
+        core.join_columns(list(array.T), rows)
+        return rows
     with np.errstate(over="ignore"):  # C reports the infinity, with its place
         return np.array(array, dtype=dtype, order="C")
 

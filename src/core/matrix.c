@@ -7,7 +7,7 @@
 #include "core/memory.h"
 #include "core/team.h"
 
-enum { MEASURE_GRAIN = 1 << 15 };
+enum { MEASURE_GRAIN = 1 << 15, BAND_ROWS = 16, CELLS_PER_POLL = 1 << 16 };
 
 bool veche_check_shape(veche_call *call, const veche_matrix *x, const char *name, int flags) {
     if (!veche_check_pointer(call, x, name))
@@ -157,4 +157,50 @@ bool veche_take_rows(veche_call *call, const veche_matrix *x, const int64_t *row
     *result = (veche_matrix){copy, count, x->cols, x->dtype};
     return veche_parallel(call, veche_loop_of(count, 4 + 0.5 * (double)x->cols), take_chunk,
                           &(take_job){x, rows, copy});
+}
+
+/* The rows of a band stay in the cache while it fills. Columns come in pairs, since a constant
+ * `size` then makes one store of two numbers. */
+static inline void join_band(const veche_column_view *columns, int64_t cols, int64_t size,
+                             int64_t begin, int64_t end, char *restrict out) {
+    for (int64_t j = 0; j + 1 < cols; j += 2) {
+        const veche_column_view left = columns[j], right = columns[j + 1];
+        for (int64_t i = begin; i < end; i++) {
+            char *to = out + (i * cols + j) * size;
+            memcpy(to, (const char *)left.data + i * left.step, (size_t)size);
+            memcpy(to + size, (const char *)right.data + i * right.step, (size_t)size);
+        }
+    }
+    const veche_column_view last = columns[cols - 1];
+    for (int64_t i = begin; cols % 2 && i < end; i++)
+        memcpy(out + (i * cols + cols - 1) * size, (const char *)last.data + i * last.step,
+               (size_t)size);
+}
+
+static bool join_columns(veche_call *call, const veche_column_view *columns, veche_matrix shape,
+                         char *out) {
+    if (!veche_check_pointer(call, columns, "columns") ||
+        !veche_check_shape(call, &shape, "out", 0))
+        return false;
+    for (int64_t j = 0; j < shape.cols; j++)
+        if (!veche_check_pointer(call, columns[j].data, "a column's data"))
+            return false;
+    for (int64_t begin = 0; begin < shape.rows; begin += BAND_ROWS) {
+        const int64_t end = veche_min(begin + BAND_ROWS, shape.rows);
+        if (shape.dtype == VECHE_FLOAT32)
+            join_band(columns, shape.cols, sizeof(float), begin, end, out);
+        else
+            join_band(columns, shape.cols, sizeof(double), begin, end, out);
+        if (end * shape.cols % CELLS_PER_POLL < BAND_ROWS * shape.cols &&
+            !veche_poll(call, (double)end / (double)shape.rows))
+            return false;
+    }
+    return true;
+}
+
+veche_status veche_join_columns(veche_context *context, const veche_column_view *columns,
+                                int64_t rows, int64_t cols, veche_dtype dtype, void *out) {
+    veche_call call = veche_begin(context);
+    join_columns(&call, columns, (veche_matrix){out, rows, cols, dtype}, out);
+    return veche_end(&call);
 }

@@ -1,6 +1,15 @@
 #include "check.h"
 
+static void test_columns_join_at_any_step(void) {
+    const float values[] = {1, 2, 3, 4};
+    const veche_column_view columns[] = {{values, 8}, {values + 3, -4}, {values + 1, 0}};
+    float out[6];
+    CHECK_OK(veche_join_columns(NULL, columns, 2, 3, VECHE_FLOAT32, out));
+    CHECK(out[0] == 1 && out[1] == 4 && out[2] == 2 && out[3] == 3 && out[4] == 3 && out[5] == 2);
+}
+
 int main(void) {
+    test_columns_join_at_any_step();
     const double rows[] = {0, 7, 2, 7, NAN, 7, 10, 7};
     const veche_matrix x = {rows, 4, 2, VECHE_FLOAT64};
     veche_context context = veche_default_context();

@@ -1,15 +1,23 @@
 """The context of a call: threads, progress, Ctrl-C, and statuses as exceptions."""
 
 cimport cython
+from cpython.buffer cimport PyBUF_STRIDES
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.number cimport PyIndex_Check
 
 
 cdef extern from "veche/core.h" nogil:
+    ctypedef struct veche_column_view:
+        const void *data
+        int64_t step
+
     const char *veche_version()
     const char *veche_cpu_name()
     int veche_default_threads()
     veche_status veche_check_memory(veche_context *, double, const char *)
+    veche_status veche_join_columns(
+        veche_context *, const veche_column_view *, int64_t, int64_t, veche_dtype, void *
+    )
 
 
 @cython.final
@@ -71,3 +79,24 @@ def check_memory(double n_bytes, str remedy):
     cdef Call call = start(None, None)
     encoded = remedy.encode()
     call.finish(veche_check_memory(&call.context, n_bytes, encoded))
+
+
+def join_columns(list columns, out):
+    cdef Call call = start(None, None)
+    cdef veche_matrix x = matrix(out)
+    cdef void *result = reals_out(out, x.rows * len(columns), x.dtype)
+    cdef bytearray room = bytearray(len(columns) * sizeof(veche_column_view))
+    cdef veche_column_view *views = <veche_column_view *><char *>room
+    cdef Py_buffer view
+    if x.rows * x.cols == 0:
+        return
+    dtype, shape = out.dtype, (x.rows,)
+    for j in range(x.cols):
+        if columns[j].dtype != dtype or columns[j].shape != shape:
+            raise TypeError(f"column {j} is not an array of {x.rows} {dtype}")
+        PyObject_GetBuffer(columns[j], &view, PyBUF_STRIDES)
+        views[j] = veche_column_view(view.buf, view.strides[0])
+        PyBuffer_Release(&view)
+    with nogil:
+        status = veche_join_columns(&call.context, views, x.rows, x.cols, x.dtype, result)
+    call.finish(status)

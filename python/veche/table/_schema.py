@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from veche._native import core
 from veche._typing import Floats
 from veche.table._cells import GAP_AMONG_WORDS, any_number, count, fold, is_number, spell
 from veche.table._column import (
@@ -26,7 +27,6 @@ from veche.table._values import Array, Doubt, Style, markers_among, read_dates, 
 GAP, UNSEEN = -1, -2
 _TRUTHS = {"false": "0", "true": "1"}
 _SYNONYMS = _TRUTHS | {number: word for word, number in _TRUTHS.items()}
-_CACHED_ROWS = 4096  # columns are laid side by side in blocks, which stay in the cache
 
 
 class Coded(NamedTuple):
@@ -134,10 +134,7 @@ class Schema:
             _numbers(table, names[column.name], column, style) if column.name in names else gaps
             for column in self.numeric
         ]
-        for start in range(0, len(numbers), _CACHED_ROWS):
-            rows = slice(start, start + _CACHED_ROWS)
-            for j, values in enumerate(read):
-                numbers[rows, j] = values[rows]
+        core.join_columns(read, numbers)
         for j, column in enumerate(self.categorical):
             name = names.get(column.name)
             codes[:, j] = _codes(table, name, column, style) if name else GAP

@@ -9,6 +9,14 @@ static veche_status core(scene s) {
     return veche_check_memory(s.context, REAL(ONE_OF(1e3, 1e15)), MAYBE("use less"));
 }
 
+static veche_status join_columns(scene s) {
+    veche_column_view *columns = ROOM(s.d, veche_column_view);
+    for (int64_t j = 0; j < s.d; j++)
+        columns[j] = (veche_column_view){NEEDED(points(s.n, 1)), pick(2) * (int64_t)sizeof(double)};
+    return veche_join_columns(s.context, NEEDED(columns), SIZE(s.n), SIZE(s.d),
+                              ENUM(VECHE_FLOAT64, VECHE_FLOAT32), NEEDED(OUT(s.n * s.d, double)));
+}
+
 static veche_status scaling(scene s) {
     double *offsets = OUT(s.d, double), *scales = OUT(s.d, double);
     TRY(veche_scaling_fit(s.context, rows_of(s), EACH(VECHE_SCALE_ROBUST), offsets, scales));
@@ -151,6 +159,7 @@ static veche_status agreement(scene s) {
 
 const scenario DISTANCE_SCENARIOS[] = {
     SCENARIO(core, 8, 99),
+    SCENARIO(join_columns, 24, 9000),
     SCENARIO(scaling, 24, 9000),
     SCENARIO(pdist, 96, 400),
     SCENARIO(cdist, 96, 400),
