@@ -42,7 +42,7 @@ def test_units_do_not_matter(method, shift, factor):
 
 def test_same_bits_at_any_thread_count():
     X = blobs(100_000, 3)[0]
-    assert_array_equal(scaling.fit(X, n_threads=1)[1:], scaling.fit(X, n_threads=3)[1:])
+    assert_array_equal(scaling.fit(X, n_threads=1)[1:3], scaling.fit(X, n_threads=3)[1:3])
 
 
 def test_reference_scaling_and_float32():

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from veche._columns import Names, column_names, in_order
 from veche._inputs import as_choice, as_matrix, as_vector
 from veche._native import scaling as native
 from veche._typing import Floats, Reals
@@ -27,11 +28,14 @@ class Scaler(NamedTuple):
         How the constants were found.
     offset, scale : ndarray of shape (n_features,)
         The constants.
+    columns : tuple of str, or None
+        The names in the data frame fitted, by which a new frame's columns are matched.
     """
 
     method: str
     offset: Floats
     scale: Floats
+    columns: Names = None
 
     def transform(self, X: ArrayLike, *, n_threads: int | None = None) -> Reals:
         """Scale rows.
@@ -68,7 +72,7 @@ class Scaler(NamedTuple):
         return self._apply(Z, inverse=True, n_threads=n_threads)
 
     def _apply(self, X: ArrayLike, *, inverse: bool, n_threads: int | None) -> Reals:
-        rows = as_matrix(X)
+        rows = as_matrix(in_order(X, self.columns))
         if rows.shape[1] != len(self.scale):
             raise ValueError(
                 f"X has {rows.shape[1]} columns, but the scaler was fitted on {len(self.scale)}"
@@ -118,8 +122,8 @@ def fit(
     offset, scale = np.zeros(n_features), np.empty(n_features)
     if reference is None:
         native.fit(rows, code, offset, scale, n_threads)
-        return Scaler(method, offset, scale)
+        return Scaler(method, offset, scale, column_names(X))
     scale[:] = as_vector(reference, "reference", n_features, "column")
-    scaler = Scaler(method, offset, scale)
+    scaler = Scaler(method, offset, scale, column_names(X))
     scaler.transform(rows[:0])  # has C check the constants now, and not at their first use
     return scaler

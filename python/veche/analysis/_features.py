@@ -182,7 +182,7 @@ def _standardize(numbers: Floats) -> tuple[Floats, Floats]:
     if numbers.shape[1] == 0:
         return np.empty((2, 0)), numbers
     scaler = scaling.fit(numbers)
-    return np.array(scaler[1:]), (numbers - scaler.offset) / scaler.scale
+    return np.array([scaler.offset, scaler.scale]), (numbers - scaler.offset) / scaler.scale
 
 
 def _yeo_johnson(z: Floats, powers: Floats) -> Floats:

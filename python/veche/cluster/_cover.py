@@ -12,7 +12,7 @@ from veche._native import classical as native
 from veche._native import distance
 from veche._typing import Booleans, Floats, Integers, Progress, RandomState, Reals
 from veche.cluster._centers import warn_of_shortfalls
-from veche.cluster._partition import Model, Partition
+from veche.cluster._partition import Model, Partition, naming_columns
 from veche.distance._metric import Metric, prepare
 from veche.distance._pairwise import common_dtype
 
@@ -91,6 +91,7 @@ class CoverPartition(Partition):
         return self._model.cover()
 
 
+@naming_columns
 def ball_cover(
     X: ArrayLike,
     n_clusters: int,

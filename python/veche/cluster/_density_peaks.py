@@ -10,7 +10,7 @@ from veche._native import graph as native
 from veche._typing import Floats, Progress
 from veche.cluster._centers import warn_of_shortfalls
 from veche.cluster._graph import GraphRequest
-from veche.cluster._partition import Partition
+from veche.cluster._partition import Partition, naming_columns
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -29,6 +29,7 @@ class PeakPartition(Partition):
     masses: Floats
 
 
+@naming_columns
 def density_peaks(
     X: ArrayLike,
     n_clusters: int,

@@ -11,7 +11,7 @@ from veche._native import classical as native
 from veche._native import kmeans
 from veche._typing import Integers, Progress, RandomState, Reals
 from veche.cluster._centers import CenterModel, Fit
-from veche.cluster._partition import Model, Partition
+from veche.cluster._partition import Model, Partition, naming_columns
 from veche.cluster._soft import SoftModel
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ class _Gaussians(Model):
         return self.mixture.predict(X, n_threads)
 
 
+@naming_columns
 def dynamic(
     X: ArrayLike,
     n_clusters: int,

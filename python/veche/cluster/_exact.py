@@ -13,7 +13,7 @@ from veche._typing import Progress
 from veche._warnings import ConvergenceWarning, warn
 from veche.cluster._centers import CenterModel, warn_of_shortfalls
 from veche.cluster._nearest_row import NearestRow
-from veche.cluster._partition import Partition
+from veche.cluster._partition import Partition, naming_columns
 from veche.distance._metric import prepare
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class ExactPartition(Partition):
     lower_bound: float
 
 
+@naming_columns
 def exact(
     X: ArrayLike,
     n_clusters: int,

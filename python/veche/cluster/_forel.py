@@ -11,7 +11,7 @@ from veche._native import classical as native
 from veche._typing import Progress, RandomState
 from veche._warnings import DegenerateWarning, warn
 from veche.cluster._nearest_row import NearestRow
-from veche.cluster._partition import Partition
+from veche.cluster._partition import Partition, naming_columns
 from veche.distance._metric import prepare
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ class ForelPartition(Partition):
     radius: float
 
 
+@naming_columns
 def forel(
     X: ArrayLike,
     n_clusters: int | None = None,

@@ -11,6 +11,7 @@ from veche._native import soft as native
 from veche._typing import Floats, Progress, RandomState, Reals
 from veche._warnings import DegenerateWarning, warn
 from veche.cluster._centers import Fit
+from veche.cluster._partition import naming_columns
 from veche.cluster._soft import SoftModel, SoftPartition, count_starts
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class UnascertainedPartition(SoftPartition):
     feature_weights: Floats
 
 
+@naming_columns
 def fuzzy_cmeans(
     X: ArrayLike,
     n_clusters: int,
@@ -128,6 +130,7 @@ def fit_fuzzy(
     return result
 
 
+@naming_columns
 def unascertained_means(
     X: ArrayLike,
     n_clusters: int,

@@ -10,13 +10,14 @@ from veche._typing import Progress, RandomState, Reals
 from veche._warnings import DegenerateWarning, warn
 from veche.cluster._centers import CenterModel, Fit
 from veche.cluster._nearest_row import NearestRow
-from veche.cluster._partition import Model, Partition
+from veche.cluster._partition import Model, Partition, naming_columns
 from veche.distance._metric import prepare
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
+@naming_columns
 def k_etalons(
     X: ArrayLike,
     n_clusters: int,
@@ -58,6 +59,7 @@ def k_etalons(
     return _finish(fit, "k_etalons", CenterModel(fit.centers, fit.starts))
 
 
+@naming_columns
 def sequential(
     X: ArrayLike,
     n_clusters: int,

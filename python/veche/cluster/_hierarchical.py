@@ -11,7 +11,7 @@ from veche._native import hierarchy as native
 from veche._typing import Floats, Integers, Progress
 from veche._warnings import warn
 from veche.cluster._nearest_row import NearestForeignRow, NearestRow
-from veche.cluster._partition import Model, Partition
+from veche.cluster._partition import Model, Partition, naming_columns
 from veche.distance._metric import MetricLike
 from veche.distance._objects import Objects, as_objects
 from veche.hierarchy._build import link, method_code
@@ -35,6 +35,7 @@ class TreePartition(Partition):
         self.linkage = linkage
 
 
+@naming_columns
 def agglomerative(
     X: ArrayLike,
     n_clusters: int,
@@ -78,6 +79,7 @@ def agglomerative(
     return TreePartition("agglomerative", labels, Z, _model(X, objects, labels, metric, kwargs))
 
 
+@naming_columns
 def genie(
     X: ArrayLike,
     n_clusters: int,

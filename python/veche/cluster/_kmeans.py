@@ -8,13 +8,14 @@ from veche._inputs import as_matrix
 from veche._native import kmeans as native
 from veche._typing import Progress, RandomState
 from veche.cluster._centers import CenterModel, Fit
-from veche.cluster._partition import Partition
+from veche.cluster._partition import Partition, naming_columns
 from veche.distance._metric import KERNEL_NAMES, kernel_name
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
+@naming_columns
 def kmeans(
     X: ArrayLike,
     n_clusters: int,

@@ -11,7 +11,7 @@ from veche._native import kmeans as native
 from veche._typing import Integers, Progress, RandomState
 from veche.cluster._centers import Fit
 from veche.cluster._nearest_row import NearestForeignRow, NearestRow
-from veche.cluster._partition import Model, Partition
+from veche.cluster._partition import Model, Partition, naming_columns
 from veche.distance._metric import MetricLike
 from veche.distance._objects import as_objects
 
@@ -31,6 +31,7 @@ class MedoidPartition(Partition):
     medoids: Integers
 
 
+@naming_columns
 def kmedoids(
     X: ArrayLike,
     n_clusters: int,

@@ -11,13 +11,14 @@ from veche._native import classical as native
 from veche._typing import Progress
 from veche.cluster._centers import warn_of_shortfalls
 from veche.cluster._nearest_row import NearestRow
-from veche.cluster._partition import Partition
+from veche.cluster._partition import Partition, naming_columns
 from veche.distance._metric import prepare
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
+@naming_columns
 def krab(
     X: ArrayLike,
     n_clusters: int,
@@ -77,6 +78,7 @@ class AbsorptionPartition(Partition):
     n_neighbors: int
 
 
+@naming_columns
 def mutual_absorption(
     X: ArrayLike,
     n_clusters: int | None = None,

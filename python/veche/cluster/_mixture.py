@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from veche._columns import in_order
 from veche._inputs import (
     FLOAT64,
     allocate,
@@ -20,7 +21,7 @@ from veche._native import soft as native
 from veche._typing import Booleans, Floats, Integers, Progress, RandomState, Reals
 from veche._warnings import DegenerateWarning, warn
 from veche.cluster._centers import Fit
-from veche.cluster._partition import Partition
+from veche.cluster._partition import Partition, naming_columns
 from veche.cluster._soft import SoftModel, SoftPartition, count_starts
 
 if TYPE_CHECKING:
@@ -70,9 +71,10 @@ class MixturePartition(SoftPartition):
         -------
         ndarray of shape (m,)
         """
-        return self._model.log_density(X, n_threads)
+        return self._model.log_density(in_order(X, self._model.columns), n_threads)
 
 
+@naming_columns
 def gaussian_mixture(
     X: ArrayLike,
     n_clusters: int,

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from veche._columns import Names, column_names, in_order
 from veche._inputs import FLOAT64, allocate
 from veche._typing import Floats, Integers, Reals
 
@@ -15,9 +17,13 @@ if TYPE_CHECKING:
 
 _SIZES_SHOWN = 10
 
+F = TypeVar("F", bound=Callable[..., "Partition"])
+
 
 class Model:
     """What a fit keeps in order to place rows. Each kind of fit has its subclass."""
+
+    columns: Names = None  # of the data frame fitted
 
     def predict(self, X: ArrayLike, n_threads: int | None) -> Integers:
         """Return the cluster of each new row."""
@@ -97,7 +103,7 @@ class Partition:
         Parameters
         ----------
         X : array-like of shape (m, d)
-            Rows with the columns of the fit.
+            Rows with the columns of the fit. Between data frames they are matched by name.
         n_threads : int, optional
             By default, every CPU that the process may use.
 
@@ -111,7 +117,7 @@ class Partition:
         ValueError
             After a consensus of labels, or a fit to precomputed distances.
         """
-        return self._model.predict(X, n_threads)
+        return self._model.predict(in_order(X, self._model.columns), n_threads)
 
     def __repr__(self) -> str:
         sizes = ", ".join(map(str, self.sizes[:_SIZES_SHOWN]))
@@ -126,3 +132,15 @@ class Partition:
         if not self.converged:
             fields.append("converged=False")
         return f"Partition({', '.join(fields)})"
+
+
+def naming_columns(method: F) -> F:
+    """Make a method's result remember the names of its columns, for placing new data frames."""
+
+    @wraps(method)
+    def fit(X: Any, *arguments: Any, **options: Any) -> Partition:
+        partition = method(X, *arguments, **options)
+        partition._model.columns = column_names(X)
+        return partition
+
+    return fit  # type: ignore[return-value]

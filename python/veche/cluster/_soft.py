@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from veche._columns import in_order
 from veche._inputs import FLOAT64, allocate, as_count, as_matrix
 from veche._native import soft as native
 from veche._typing import Floats, Integers, Reals
@@ -80,4 +81,4 @@ class SoftPartition(Partition):
         ndarray of shape (m, n_clusters)
             Rows that sum to 1.
         """
-        return self._model.memberships(X, n_threads)
+        return self._model.memberships(in_order(X, self._model.columns), n_threads)

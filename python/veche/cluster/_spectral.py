@@ -15,7 +15,7 @@ from veche._warnings import silenced
 from veche.cluster._centers import warn_of_shortfalls
 from veche.cluster._graph import GraphRequest
 from veche.cluster._kmeans import kmeans
-from veche.cluster._partition import Partition
+from veche.cluster._partition import Partition, naming_columns
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -34,6 +34,7 @@ class Affinities(NamedTuple):
     values: Floats
 
 
+@naming_columns
 def spectral(
     X: ArrayLike,
     n_clusters: int,

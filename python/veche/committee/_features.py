@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from veche._columns import column_names
 from veche._inputs import FLOAT64, as_array, as_choice, as_count, as_matrix, as_number, as_seed
 from veche._progress import as_callback
 from veche._typing import Floats, Integers, Progress, RandomState
@@ -118,6 +119,9 @@ def feature_members(
         for position, own in codes.items():
             members[position] = _member(reader, position, _Categories(own, first))
     report(1.0)
+    names = column_names(X)
+    for member in members.values():
+        member._model.columns = names
     return [members[position] for position in sorted(members)]
 
 

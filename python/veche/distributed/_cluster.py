@@ -22,7 +22,7 @@ from veche._warnings import silenced
 from veche.cluster._centers import CenterModel, Fit
 from veche.cluster._fuzzy import FuzzyPartition, fit_fuzzy
 from veche.cluster._mixture import COVARIANCE_TYPES, MixturePartition, fit_mixture
-from veche.cluster._partition import Model, Partition
+from veche.cluster._partition import Model, Partition, naming_columns
 from veche.cluster._soft import SoftModel, count_starts
 from veche.distance import nearest
 from veche.distributed._chunks import Chunks, as_dask_matrix, each
@@ -42,6 +42,7 @@ _KINDS: dict[type, type[DistributedPartition]] = {
 }
 
 
+@naming_columns
 def kmeans(
     X: Any,
     n_clusters: int,
@@ -80,6 +81,7 @@ def kmeans(
     return fit.partition(Partition, "kmeans", CenterModel(fit.centers, fit.starts))  # type: ignore[no-any-return]
 
 
+@naming_columns
 def fuzzy_cmeans(
     X: Any,
     n_clusters: int,
@@ -118,6 +120,7 @@ def fuzzy_cmeans(
         return fit_fuzzy(fit.sample, fit, m, None, progress)  # type: ignore[return-value]
 
 
+@naming_columns
 def gaussian_mixture(
     X: Any,
     n_clusters: int,

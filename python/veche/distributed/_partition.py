@@ -9,6 +9,7 @@ from typing import Any
 import dask
 import numpy as np
 
+from veche._columns import in_order
 from veche._typing import Integers
 from veche.cluster._fuzzy import FuzzyPartition
 from veche.cluster._mixture import MixturePartition
@@ -39,7 +40,15 @@ class DistributedPartition(Partition):
 
     def predict(self, X: Any, *, n_threads: int | None = None) -> Any:
         """Return the cluster of each new row."""
-        return _apply(self._model.predict, X, n_threads, np.int64)
+        return self._apply(self._model.predict, X, n_threads, np.int64)
+
+    def _apply(
+        self, method: Callable[..., Any], X: Any, n_threads: int | None, dtype: Any, *tail: int
+    ) -> Any:
+        X = in_order(X, self._model.columns)
+        if not dask.is_dask_collection(X):
+            return method(X, n_threads)
+        return map_rows(partial(method, n_threads=n_threads or 1), X, dtype, tail)
 
 
 class _Soft(DistributedPartition, SoftPartition):
@@ -50,7 +59,7 @@ class _Soft(DistributedPartition, SoftPartition):
 
     def predict_memberships(self, X: Any, *, n_threads: int | None = None) -> Any:
         """Return how much each new row belongs to each cluster."""
-        return _apply(self._model.memberships, X, n_threads, np.float64, self.n_clusters)
+        return self._apply(self._model.memberships, X, n_threads, np.float64, self.n_clusters)
 
 
 class DistributedFuzzy(_Soft, FuzzyPartition):
@@ -62,12 +71,4 @@ class DistributedMixture(_Soft, MixturePartition):
 
     def log_density(self, X: Any, *, n_threads: int | None = None) -> Any:
         """Return the logarithm of the mixture's density at each row."""
-        return _apply(self._model.log_density, X, n_threads, np.float64)
-
-
-def _apply(
-    method: Callable[..., Any], X: Any, n_threads: int | None, dtype: Any, *tail: int
-) -> Any:
-    if not dask.is_dask_collection(X):
-        return method(X, n_threads)
-    return map_rows(partial(method, n_threads=n_threads or 1), X, dtype, tail)
+        return self._apply(self._model.log_density, X, n_threads, np.float64)

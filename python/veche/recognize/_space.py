@@ -68,7 +68,8 @@ class View(NamedTuple):
         """Fit the scales. Levels keep theirs, or a rare one would weigh the most."""
         layout, rows = precedents.layout, precedents.rows
         space = Space.fit(precedents, "robust", n_threads)
-        _, means, scales = _fit_scaler(_softened(space, rows, n_threads), "standard", n_threads)
+        scaler = _fit_scaler(_softened(space, rows, n_threads), "standard", n_threads)
+        means, scales = scaler.offset, scaler.scale
         scales[layout.n_numeric :] = 1
         return cls(space, means, scales, np.flatnonzero(layout.gaps(rows).any(axis=0)))
 
