@@ -33,6 +33,8 @@ def as_array(values: Any, name: str) -> np.ndarray[Any, Any]:
         type(values), "toarray"
     ):  # a frame's columns are attributes too, but not of its type
         raise TypeError(f"{name} is sparse; pass {name}.toarray()")
+    if hasattr(type(values), "select_dtypes") and hasattr(type(values), "to_numpy"):
+        values = values.to_numpy()  # a frame takes twenty times as long to answer NumPy
     try:
         return np.asarray(values)
     except ValueError:
