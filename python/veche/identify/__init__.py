@@ -4,9 +4,10 @@ from veche.identify._control import Control
 from veche.identify._equation import Equation
 from veche.identify._graph import Link, Node
 from veche.identify._local import LocalModel, fit
-from veche.identify._lstsq import LeastSquaresStream, Solution, lstsq, pinv
+from veche.identify._lstsq import Solution, lstsq, pinv
 from veche.identify._model import NeighborhoodModel
 from veche.identify._regimes import Choice
+from veche.identify._stream import LeastSquaresStream
 from veche.identify._system import Run
 
 __all__ = [

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from veche._inputs import FLOAT64, allocate, as_array, as_number, as_reals, as_sample_weight
+from veche._inputs import FLOAT64, allocate, as_array, as_number, as_reals
 from veche._native import identify as native
-from veche._typing import Floats, Progress, Reals
+from veche._typing import Progress, Reals
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -90,24 +90,24 @@ def lstsq(
         fields = native.lstsq_plain(A, b, ridge, n_threads, progress)
         if fields is not None:
             return tuple.__new__(Solution, fields)
-    design, targets = _as_system(A, b)
+    design, targets = as_system(A, b)
     *batch, n, p = design.shape
     sides = targets.shape[design.ndim - 1 :]
-    solution = _blank_solution(tuple(batch), p, sides, design.dtype)
+    solution = blank_solution(tuple(batch), p, sides, design.dtype)
     if prod(batch):
         native.lstsq(
-            _stack(design, design.shape),
-            _stack(targets, (*batch, n, prod(sides))),
+            stacked(design, design.shape),
+            stacked(targets, (*batch, n, prod(sides))),
             prod(batch),
             design.dtype == COMPLEX128,
             _as_weights(sample_weight, (*batch, n)),
             as_number(ridge, "ridge"),
-            _as_rcond(rcond),
+            as_rcond(rcond),
             (as_parts(solution.coef), *solution[1:]),
             n_threads,
             progress,
         )
-    return _with_scalars(solution)
+    return with_scalars(solution)
 
 
 def pinv(
@@ -142,94 +142,15 @@ def pinv(
     inverse = allocate((*batch, p, n), np.result_type(design, FLOAT64), "lstsq needs no inverse")
     if prod(batch):
         native.pinv(
-            _stack(design, design.shape),
+            stacked(design, design.shape),
             prod(batch),
             design.dtype == COMPLEX128,
-            _as_rcond(rcond),
+            as_rcond(rcond),
             as_parts(inverse),
             n_threads,
             progress,
         )
     return inverse
-
-
-class LeastSquaresStream:
-    """A least-squares problem whose rows arrive in parts, in memory that does not grow with them.
-
-    The first part fixes the columns, and whether they are complex. A stream pickles, so parts can
-    be added in other processes and merged.
-
-    Attributes
-    ----------
-    n_rows : int
-        The rows seen so far.
-
-    Examples
-    --------
-    >>> stream = LeastSquaresStream().add([[1, 0], [1, 1]], [1, 3]).add([[1, 2]], [5])
-    >>> stream.solve().coef.round(12)
-    array([1., 2.])
-    """
-
-    def __init__(self) -> None:
-        self.n_rows = 0
-        self._layout: tuple[int, tuple[int, ...], bool] = (0, (), False)  # p, b's columns, complex
-        self._state: Floats = np.empty(0)
-
-    def add(
-        self,
-        A: ArrayLike,
-        b: ArrayLike,
-        *,
-        sample_weight: ArrayLike | None = None,
-        n_threads: int | None = None,
-    ) -> LeastSquaresStream:
-        """Take in the rows of one problem, given as to `lstsq`, and return the stream."""
-        design, targets = _as_system(A, b, self.n_rows > 0 and self._layout[2])
-        if design.ndim != 2:
-            raise ValueError(f"A must be 2-D, but has the shape {design.shape}")
-        n, p = design.shape
-        self._adopt((p, targets.shape[1:], design.dtype == COMPLEX128))
-        columns = _stack(targets, (n, prod(targets.shape[1:])))
-        weights = as_sample_weight(sample_weight, n)
-        native.add(self._fields(), as_parts(design), columns, weights, n_threads)
-        self.n_rows += n
-        return self
-
-    def merge(self, other: LeastSquaresStream) -> LeastSquaresStream:
-        """Take in the rows that another stream has seen, and return this one."""
-        if other.n_rows:
-            self._adopt(other._layout)
-            native.merge(self._fields(), other._fields())
-            self.n_rows += other.n_rows
-        return self
-
-    def solve(self, *, ridge: float = 0.0, rcond: float | None = None) -> Solution:
-        """Return what `lstsq` would for the rows so far. More may be added afterward."""
-        if not self.n_rows:
-            raise ValueError("the stream has no rows; add some first")
-        p, sides, is_complex = self._layout
-        solution = _blank_solution((), p, sides, COMPLEX128 if is_complex else FLOAT64)
-        outputs = (as_parts(solution.coef), *solution[1:])
-        native.solve(self._fields(), as_number(ridge, "ridge"), _as_rcond(rcond), outputs)
-        return _with_scalars(solution)
-
-    def _adopt(self, layout: tuple[int, tuple[int, ...], bool]) -> None:
-        if not self.n_rows:
-            self._layout = layout
-            size = native.stream_size(layout[0], prod(layout[1]), layout[2])
-            self._state = allocate((size,), FLOAT64, "use fewer columns")
-            self._state[:] = 0
-        elif layout != self._layout:
-            new, old = (
-                f"{p} {'complex' if is_complex else 'real'} columns with b of the shape {(-1, *m)}"
-                for p, m, is_complex in (layout, self._layout)
-            )
-            raise ValueError(f"these rows have {new}, but the earlier ones had {old}")
-
-    def _fields(self) -> tuple[int, int, bool, int, Floats]:
-        p, sides, is_complex = self._layout
-        return p, prod(sides), is_complex, self.n_rows, self._state
 
 
 def as_numbers(values: Any, name: str, is_complex: bool = False) -> Numbers:
@@ -256,7 +177,8 @@ def _as_design(A: Any, is_complex: bool) -> Numbers:
     return design
 
 
-def _as_system(A: Any, b: Any, is_complex: bool = False) -> tuple[Numbers, Numbers]:
+def as_system(A: Any, b: Any, is_complex: bool = False) -> tuple[Numbers, Numbers]:
+    """Return A and b, both real or both complex, with as many rows as each other."""
     targets = as_numbers(b, "b")
     design = _as_design(A, is_complex or targets.dtype == COMPLEX128)
     rows = design.shape[:-1]
@@ -279,20 +201,24 @@ def _as_weights(sample_weight: ArrayLike | None, rows: tuple[int, ...]) -> Any:
     return np.ascontiguousarray(np.broadcast_to(weights, rows))
 
 
-def _as_rcond(rcond: float | None) -> float:
+def as_rcond(rcond: float | None) -> float:
+    """Return `rcond` as C takes it."""
     return 0.0 if rcond is None else as_number(rcond, "rcond") or 1e-300  # to C, 0 is the default
 
 
-def _stack(matrices: Numbers, shape: tuple[int, ...]) -> Reals:
+def stacked(matrices: Numbers, shape: tuple[int, ...]) -> Reals:
+    """Lay a batch of matrices of this shape one below another, as C takes them."""
     return as_parts(matrices.reshape(prod(shape[:-1]), shape[-1]))
 
 
-def _blank_solution(
+def blank_solution(
     batch: tuple[int, ...], p: int, sides: tuple[int, ...], dtype: np.dtype[Any]
 ) -> Solution:
+    """Return room for the answers; `sides` is the shape of a row of b."""
     coef = allocate((*batch, p, *sides), np.result_type(dtype, FLOAT64), "pass fewer columns of b")
     return Solution(coef, np.empty(batch, np.int64), np.empty(batch), np.empty(batch + sides))
 
 
-def _with_scalars(solution: Solution) -> Solution:
+def with_scalars(solution: Solution) -> Solution:
+    """Turn the fields that have no axes into Python numbers."""
     return Solution(*(field if field.ndim else field.item() for field in solution))
