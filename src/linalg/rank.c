@@ -80,6 +80,16 @@ static bool eliminate(veche_call *call, const veche_factors *f, int64_t pivot, d
     return true;
 }
 
+/* The longest column's length over that of the shortest in the triangle. */
+static double spread_of(const veche_factors *f) {
+    double shortest = INFINITY, longest = 0;
+    for (int64_t j = 0; j < f->n_unknowns; j++) {
+        shortest = j < f->rank ? fmin(shortest, f->lengths[j]) : shortest;
+        longest = fmax(longest, f->lengths[j]);
+    }
+    return longest / shortest;
+}
+
 bool veche_factor_in_order(veche_call *call, veche_factors *f, double rcond) {
     double *scratch = NULL, factor;
     for (int64_t j = 0; j < f->n_unknowns; j++) {
@@ -88,6 +98,10 @@ bool veche_factor_in_order(veche_call *call, veche_factors *f, double rcond) {
             squares += veche_table_row(f->terms, i)[j] * veche_table_row(f->terms, i)[j];
         if (squares <= rcond * rcond)
             continue;
+        if (f->rank < j && spread_of(f) >= PLAIN_CONDITION) {
+            f->rank = 0; /* pivots will be needed, whatever follows */
+            return true;
+        }
         if (f->rank < j) {
             scratch =
                 scratch ? scratch : veche_alloc(call, full_width(f) + f->n_rows, sizeof *scratch);
@@ -105,12 +119,7 @@ bool veche_factor_in_order(veche_call *call, veche_factors *f, double rcond) {
 }
 
 bool veche_is_plain(const veche_factors *f) {
-    double shortest = INFINITY, longest = 0;
-    for (int64_t j = 0; j < f->n_unknowns; j++) {
-        shortest = j < f->rank ? fmin(shortest, f->lengths[j]) : shortest;
-        longest = fmax(longest, f->lengths[j]);
-    }
-    return f->rank > 0 && f->condition.number * (longest / shortest) < PLAIN_CONDITION;
+    return f->rank > 0 && f->condition.number * spread_of(f) < PLAIN_CONDITION;
 }
 
 /* Of the columns from `first` on with nearly the most left, the one that was longest, so that the

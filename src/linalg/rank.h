@@ -18,7 +18,8 @@ typedef struct {
 bool veche_start_factors(veche_call *call, const veche_system *system, veche_factors *f);
 
 /* For a triangle: keeps each column of which the earlier ones leave more than rcond, which takes
- * little time. Leaves the rank at 0 unless the condition confirms the choice. */
+ * little time. Leaves the rank at 0 unless the condition confirms the choice. It may also give up
+ * so on a choice that drops a column and cannot be plain. */
 bool veche_factor_in_order(veche_call *call, veche_factors *f, double rcond);
 
 /* Whether that choice is so well conditioned, even in the columns' own units, that pivots would
