@@ -175,3 +175,11 @@ def test_a_value_too_far_for_any_density_joins_the_widest_gaussian():
     result = mixture_1d(np.r_[rng.normal(0, 1, 200), rng.normal(50, 3, 200)], 2)
     assert result.predict([-1e100, 1e100, -1e200, 1e200, np.nan]).tolist() == [1, 1, 1, 1, -1]
     assert mixture_1d([0, 0, 1, 1], 2).predict([-1e200, 1e200]).tolist() == [0, 1]
+
+
+def test_genetic_fit_of_few_values_is_nearly_as_likely_as_that_of_em():
+    shortfalls = []
+    for seed in range(20):
+        x = np.random.default_rng(seed).normal(8 * (np.arange(23) % 2))
+        shortfalls.append(mixture_1d(x, 2, method="genetic").objective - mixture_1d(x, 2).objective)
+    assert np.median(shortfalls) < 0.15 * len(x)

@@ -19,6 +19,7 @@
 #include "core/random.h"
 
 enum { POPULATION = 40, GENERATIONS_PER_COMPONENT = 40, MOST_BINS = 100, NODES_PER_BIN = 4 };
+enum { FEWEST_BINS = 12 };       /* fewer do not show how wide a component is */
 enum { QUICK_COMPONENTS = 100 }; /* a generation of more is too long between polls */
 
 static const double BLEND_REACH = 0.25; /* how far beyond its parents a child may lie */
@@ -63,7 +64,8 @@ static void close_bin(histogram *bins, double edge, double share) {
 static bool make_histogram(veche_call *call, const veche_sample *sample, int64_t k,
                            histogram *bins) {
     const double n = veche_sample_size(sample), half_cell = sample->step / 2;
-    const int64_t wanted = veche_max(3 * k, veche_min((int64_t)ceil(sqrt(n)), MOST_BINS));
+    const int64_t wanted =
+        veche_max(3 * k, (int64_t)fmin(fmax(ceil(sqrt(n)), FEWEST_BINS), MOST_BINS));
     const double enough = 2 / (double)wanted;
     const int64_t room = veche_round_up(3 * wanted + 3, VECHE_EDGE_PADDING);
     *bins = (histogram){0, veche_alloc_zeroed(call, room, sizeof(double)),
