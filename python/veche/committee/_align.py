@@ -35,7 +35,7 @@ def align(labels: ArrayLike | Partition, reference: ArrayLike | Partition) -> np
     array([0, 0, 1, 1, 2])
     """
     if _is_plain(labels) and _is_plain(reference) and len(labels) == len(reference):
-        aligned = labels.astype(np.int64)
+        aligned: np.ndarray[Any, Any] = labels.astype(np.int64)
         try:
             native.align(aligned, np.ascontiguousarray(reference, np.int64), aligned)
         except ValueError:
