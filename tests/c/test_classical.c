@@ -98,8 +98,9 @@ static void test_kernels(const veche_matrix *x) {
         CHECK(labels[kernels[i]] == i / TYPICAL);
     double points[K * TYPICAL * D];
     int64_t clusters[K * TYPICAL];
-    for (int64_t i = 0; i < K * TYPICAL; i++) {
-        memcpy(points + i * D, (const double *)x->data + kernels[i] * D, sizeof(double[D]));
+    for (int i = 0; i < K * TYPICAL; i++) {
+        memcpy(points + (int64_t)i * D, (const double *)x->data + kernels[i] * D,
+               sizeof(double[D]));
         clusters[i] = i / TYPICAL;
     }
     const veche_matrix typical = {points, (int64_t)K * TYPICAL, D, VECHE_FLOAT64};
