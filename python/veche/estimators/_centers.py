@@ -113,8 +113,13 @@ class KMeans(Weighted, CenterClusterer):
         return CenterModel(centers, None, self._model.kind)
 
     def _costs(self, rows: Reals) -> Reals:
-        is_squared = kernel_name(self.metric) in ("euclidean", "sqeuclidean")
-        return super()._costs(rows) if is_squared else least(self._distances(rows))
+        if kernel_name(self.metric) not in ("euclidean", "sqeuclidean"):
+            return least(self._distances(rows))
+        labels = self._current_model().predict(rows, self.n_threads)
+        offsets = np.asarray(self.cluster_centers_, np.float64).take(labels, axis=0)
+        offsets -= rows
+        offsets[np.isnan(offsets)] = 0  # a gap adds nothing
+        return np.einsum("ij,ij->i", offsets, offsets)
 
 
 @dataclass(eq=False, repr=False)
