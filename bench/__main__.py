@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bench.measure import duration, measure, memory
+from bench.measure import duration, memory
 from bench.options import allow_threads, announce, common_options, modules_of
+from bench.race import race
 from bench.record import Row, record, spell
 
 if TYPE_CHECKING:
@@ -39,41 +40,25 @@ def find_jobs(patterns: list[str]) -> Iterator[Job]:
 
 def run(job: Job, options: argparse.Namespace) -> bool:
     """Print one job's row. Return False if Veche failed or a peer disagreed with it."""
-    import numpy as np
-
-    from bench.job import Draw
-
-    data = job.data(Draw(np.random.default_rng(options.seed), options.fresh))
-    ours = measure(job, job.ours, data, options.budget)
-    if isinstance(ours, str):
-        print(f"{job.name}: veche {ours}")
+    result = race(job, options)
+    ours, notes = result.ours, result.skipped + result.faults
+    if ours is None:
+        print(f"{job.name}: {result.faults[0]}")
         return False
-
-    peers, notes, agreed = {}, [], True
-    for peer in (peer for peer in job.peers if re.search(options.peers, peer.name)):
-        theirs = measure(job, peer, data, options.budget)
-        if isinstance(theirs, str):
-            notes.append(f"skipped {peer.name}: {theirs}")
-            continue
-        peers[peer.name] = theirs
-        if not job.agree(ours.digest, theirs.digest):
-            agreed = False
-            notes.append(f"{peer.name} DISAGREES: {theirs.digest!s:.80}; ours {ours.digest!s:.80}")
-        if options.verbose:
-            notes.append(f"{peer.name}: {duration(theirs.seconds)}, {memory(theirs)}")
+    if options.verbose:
+        notes += [f"{who}: {duration(m.seconds)}, {memory(m)}" for who, m in result.peers.items()]
 
     cells = ["", "(no peer)", "", "", memory(ours), "", ""]
-    if peers:
-        name, best = min(peers.items(), key=lambda item: item[1].seconds)
-        ratio = best.seconds / ours.seconds
+    if result.peers:
+        name, best, ratio = result.fastest, result.peers[result.fastest], result.ratio
         cells = [duration(best.seconds), name, f"{ratio:.2f}x", f"{job.target:.3g}x"]
         cells += [memory(ours), memory(best), "met" if ratio >= job.target else "MISSED"]
-        if options.record and agreed:
+        if options.record and not result.faults:
             record(
                 options.record, Row(job.name, name, spell(ratio, job.target), f"{job.target:.2g}")
             )
     print(ROW.format(job.name, duration(ours.seconds), *cells), *notes, sep="\n    ", flush=True)
-    return agreed
+    return not result.faults
 
 
 def main() -> int:

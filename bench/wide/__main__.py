@@ -11,8 +11,9 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from bench.measure import Measurement, duration, measure, memory
+from bench.measure import Measurement, duration, memory
 from bench.options import allow_threads, announce, common_options, modules_of
+from bench.race import race
 from bench.record import Row, record, spell
 
 if TYPE_CHECKING:
@@ -37,35 +38,20 @@ def growth(ours: dict[str, Measurement]) -> list[str]:
 
 def run(case: Case, kinds: list[str], options: argparse.Namespace) -> bool:
     """Print one case's line. Return False if Veche failed or a peer disagreed with it."""
-    import numpy as np
-
-    from bench.job import Draw
-
     cells, ratios, ours, fastest = dict.fromkeys(kinds, "-"), {}, {}, {}
     notes, faults = [], []
     for kind in (kind for kind in kinds if kind not in case.skip):
-        job = case.job(kind)
-        data = job.data(Draw(np.random.default_rng(options.seed), options.fresh))
-        measured = measure(job, job.ours, data, options.budget)
-        if isinstance(measured, str):
-            faults.append(f"{kind}: veche {measured}")
+        result = race(case.job(kind), options)
+        notes += [f"{kind}: {line}" for line in result.skipped]
+        faults += [f"{kind}: {line}" for line in result.faults]
+        if result.ours is None:
             continue
-        ours[kind], cells[kind], peers = measured, duration(measured.seconds), {}
-        for peer in (peer for peer in job.peers if re.search(options.peers, peer.name)):
-            theirs = measure(job, peer, data, options.budget)
-            if isinstance(theirs, str):
-                notes.append(f"{kind}: skipped {peer.name}: {theirs}")
-                continue
-            peers[peer.name] = theirs
-            if not job.agree(measured.digest, theirs.digest):
-                digests = f"{theirs.digest!s:.60}; ours {measured.digest!s:.60}"
-                faults.append(f"{kind}: {peer.name} DISAGREES: {digests}")
-        if peers:
-            name = fastest[kind] = min(peers, key=lambda name: peers[name].seconds)
-            ratios[kind] = peers[name].seconds / measured.seconds
-            cells[kind] = spell(ratios[kind], 1)
+        ours[kind], cells[kind] = result.ours, duration(result.ours.seconds)
+        if result.peers:
+            fastest[kind], ratios[kind] = result.fastest, result.ratio
+            cells[kind] = spell(result.ratio, 1)
         if options.verbose:
-            everyone = {"veche": measured} | peers
+            everyone = {"veche": result.ours} | result.peers
             times = (f"{who} {duration(m.seconds)}, {memory(m)}" for who, m in everyone.items())
             notes.append(f"{kind}: {'; '.join(times)}")
 

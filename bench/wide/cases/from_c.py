@@ -16,7 +16,9 @@ from sklearn.metrics import silhouette_samples
 
 import veche
 from bench.job import no_worse
+from bench.jobs.kmeans import sum_of_squares
 from bench.wide.case import Case, Sample
+from bench.wide.cases.hierarchy import by_fastcluster
 
 # The body of a function of the rows `x`, the sample's `k` and `labels`, and the result `out`.
 BODIES = {
@@ -86,19 +88,6 @@ def case(
     return Case(f"C veche_{name}", rows, ours, dict([peer]), prepare, skip=skip, **more)
 
 
-def by_fastcluster(given: Given) -> np.ndarray:
-    """Return Ward's tree."""
-    import fastcluster
-
-    return fastcluster.linkage_vector(given.X, "ward")
-
-
-def sum_of_squares(given: Given, labels: np.ndarray) -> float:
-    """Return the objective of k-means."""
-    groups = (given.X[labels == c] for c in np.unique(labels))
-    return sum(group.var(axis=0).sum() * len(group) for group in groups)
-
-
 def cases() -> Iterator[Case]:
     """Yield the cases."""
     yield case("pdist", 500, lambda n: np.ones(n * (n - 1) // 2), ("SciPy", lambda g: pdist(g.X)))
@@ -106,7 +95,7 @@ def cases() -> Iterator[Case]:
         "linkage",
         700,
         lambda n: np.ones((n - 1, 4)),
-        ("fastcluster", by_fastcluster),
+        ("fastcluster", lambda g: by_fastcluster("linkage_vector", "ward", g.X)),
         digest=lambda _, Z: np.sum(Z[:, 2] ** 2),
     )
     yield case(
