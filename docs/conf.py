@@ -15,7 +15,6 @@ templates_path = ["_templates"]
 exclude_patterns = ["_templates"]
 default_role = "py:obj"
 smartquotes = False  # so that "auto" can be copied from a docstring
-myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 
 autosummary_ignore_module_all = False

@@ -89,8 +89,8 @@ def as_matrix(X: ArrayLike, name: str = "X", dtype: DTypeLike | None = None) -> 
         return X
     matrix = as_reals(X, name, dtype)
     if matrix.ndim != 2:
-        hint = f"; pass [{name}] for one row, or {name}.reshape(-1, 1) for one column"
-        hint *= matrix.ndim == 1
+        remedy = f"; pass [{name}] for one row, or {name}.reshape(-1, 1) for one column"
+        hint = remedy if matrix.ndim == 1 else ""
         raise ValueError(
             f"{name} must be 2-D, with one row per object, but has the shape {matrix.shape}{hint}"
         )
